@@ -1,0 +1,1 @@
+"""The model folder, and what turns a chip into a name."""

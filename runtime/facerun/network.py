@@ -1,0 +1,48 @@
+"""Running an ONNX file with one input: through onnxruntime, or OpenCV where that has no wheel."""
+
+from collections.abc import Callable
+from importlib.util import find_spec
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from facerun.arrays import Floats
+
+Network = Callable[[Floats], Floats]
+
+
+def shipped(name: str) -> Path:
+    """Return a file of `exported/`, which is inside the package in a wheel and at the top of a checkout."""
+    package = Path(__file__).parent
+    in_wheel = package / "exported"
+    return (in_wheel if in_wheel.is_dir() else package.parents[1] / "exported") / name
+
+
+def has_onnxruntime() -> bool:
+    return find_spec("onnxruntime") is not None
+
+
+def load_network(graph: bytes, threads: int = 1) -> Network:
+    """Return a function from the graph's float32 input to its first output."""
+    if not has_onnxruntime():
+        net = cv2.dnn.readNetFromONNX(np.frombuffer(graph, np.uint8))
+
+        def forward(array: Floats) -> Floats:
+            net.setInput(array)
+            return net.forward()
+
+        return forward
+
+    import onnxruntime  # Slow to import, and listing the gallery does not need it.
+
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = threads
+    options.log_severity_level = 4  # Failures arrive as exceptions too.
+    # An arena never shrinks, so one large photo would hold its memory for good.
+    options.enable_cpu_mem_arena = False
+    # Spinning workers burn a core between frames.
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    session = onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+    source, outputs = session.get_inputs()[0].name, [session.get_outputs()[0].name]
+    return lambda array: session.run(outputs, {source: array})[0]

@@ -1,0 +1,1 @@
+"""The desktop side of facerun: training, evaluation and export."""
