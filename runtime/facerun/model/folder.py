@@ -26,6 +26,7 @@ _PENDING = {f"{name}.new" for name in (MANIFEST, *DATA_FILES)}
 class DamagedModelError(FacerunError):
     def __init__(self, path: Path) -> None:
         super().__init__(f"{path} is damaged or missing. Copy the model folder again, or train a new one.")
+        self.path = path
 
 
 def read_model(folder: Path) -> Model:

@@ -1,0 +1,125 @@
+"""The Python interface: faces in a photo, and arrivals in a video."""
+
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import IO
+
+import cv2
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from facerun.arrays import Pixels
+from facerun.console import default_model_folder
+from facerun.errors import FacerunError, UsageError
+from facerun.model.folder import revision
+from facerun.model.loaded import LoadedModel
+from facerun.results import Box, Event, Face
+from facerun.video.watcher import Watcher
+from facerun.vision.detect import Detector
+from facerun.vision.view import View, view_of, view_of_crop
+
+LEAST_MIN_FACE = 10
+REFRESH_FRAMES = 10
+
+
+class Recognizer:
+    def __init__(self, folder: Path, threads: int, min_face: float | None) -> None:
+        self._folder, self._threads, self._min_face = folder, threads, min_face
+        self._revision = revision(folder)
+        self._model = LoadedModel.read(folder, threads)
+        self._detector = Detector(threads)
+
+    @classmethod
+    def load(cls, folder: str | os.PathLike[str] | None = None, threads: int = 1, *, min_face: float | None = None) -> "Recognizer":
+        """Open a model folder, by default the one that the commands use.
+
+        `threads` also caps OpenCV and NumPy, whose pools belong to the whole process. `min_face` is the
+        height in pixels of the smallest face to look for, by default a fifteenth of the image's longer side.
+        """
+        if threads < 1:
+            raise UsageError(f"The number of threads must be 1 or more, not {threads}.")
+        if min_face is not None and not min_face >= LEAST_MIN_FACE:
+            raise UsageError(f"The smallest face must be {LEAST_MIN_FACE} pixels or more, not {min_face}.")
+        cv2.setNumThreads(threads)
+        threadpool_limits(threads, user_api="blas")
+        return cls(default_model_folder() if folder is None else Path(folder).expanduser(), threads, min_face)
+
+    @property
+    def people(self) -> dict[str, int]:
+        """The number of photos of each enrolled person."""
+        return dict(self._model.people)
+
+    @property
+    def threshold(self) -> float:
+        return self._model.judge.threshold
+
+    @property
+    def space(self) -> str:
+        return self._model.space
+
+    @property
+    def needs_colour(self) -> bool:
+        return self._model.embedder.geometry.colour
+
+    def refresh(self) -> bool:
+        """Take up a changed model folder and return True. If it is damaged, raise once and keep the model in hand."""
+        now = revision(self._folder)
+        if now == self._revision:
+            return False
+        self._revision = now
+        self._model = LoadedModel.read(self._folder, self._threads, self._model)
+        return True
+
+    def identify(self, image: Pixels, *, cropped: bool = False) -> list[Face]:
+        """Return the faces in a uint8 BGR or grey image, largest first. `cropped` says that it is exactly one face."""
+        return self._identify(_checked(image), 1.0, cropped)
+
+    def identify_photo(self, source: str | os.PathLike[str] | IO[bytes], *, cropped: bool = False) -> list[Face]:
+        """As `identify`, for a file in any photo format. Boxes are in pixels of the upright photo."""
+        from facerun.sources.photos import read_photo  # Video does not need Pillow.
+
+        photo = read_photo(Path(source) if isinstance(source, str | os.PathLike) else source, self._min_face)
+        return self._identify(photo.pixels, photo.scale, cropped)
+
+    def watcher(self) -> Watcher:
+        """Return a new follower of one video, for callers that have their own clock."""
+        return Watcher(self._detector, lambda: self._model, self._min_face)
+
+    def watch(self, frames: Iterable[Pixels], fps: float = 30) -> Iterator[Event]:
+        """Yield who arrives and leaves in a run of uint8 BGR or grey frames. Their end closes open tracks."""
+        if not fps > 0:
+            raise UsageError(f"The frame rate must be above 0, not {fps}.")
+        watcher = self.watcher()
+        for index, frame in enumerate(frames):
+            if index % REFRESH_FRAMES == 0:
+                with suppress(FacerunError):  # A folder that is half copied is no reason to stop watching.
+                    self.refresh()
+            yield from watcher.update(_checked(frame), index / fps, index)
+        yield from watcher.close()
+
+    def _identify(self, image: Pixels, scale: float, cropped: bool) -> list[Face]:
+        model = self._model
+        geometry = model.embedder.geometry
+
+        def named(view: View, box: Box) -> Face:
+            verdict = model.judge.verdict(model.judge.distances(model.embedder(view.chip), judgeable=view.flaw is None))
+            return Face(verdict.name, verdict.nearest, verdict.distance, box)
+
+        if cropped:
+            whole = (0, 0, round(image.shape[1] * scale), round(image.shape[0] * scale))
+            return [named(view_of_crop(image, geometry, self._detector), whole)]
+        found = self._detector.detect(image, self._min_face and self._min_face / scale)
+        faces = [named(view_of(image, face, geometry), face.box(image.shape, scale)) for face in found]
+        return sorted(faces, key=lambda face: -face.box[2] * face.box[3])
+
+
+def _checked(image: Pixels) -> Pixels:
+    if not isinstance(image, np.ndarray):
+        raise FacerunError(f"Expected an image array, got {type(image).__name__}. For a file, use identify_photo.")
+    if image.dtype != np.uint8 or not image.size or image.ndim < 2 or image.shape[2:] not in ((), (1,), (3,), (4,)):
+        raise FacerunError(f"Expected a uint8 BGR or grey image, got {image.dtype} of shape {image.shape}.")
+    if image.shape[2:] == (4,):
+        return cv2.cvtColor(image, cv2.COLOR_BGRA2BGR)
+    return image[..., 0] if image.shape[2:] == (1,) else image

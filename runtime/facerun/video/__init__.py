@@ -1,0 +1,1 @@
+"""Following faces through a video with as little work as will do."""

@@ -1,0 +1,41 @@
+"""Where the scene has changed, judged on a thumbnail."""
+
+import cv2
+
+from facerun.arrays import Pixels
+from facerun.vision.pose import Pose, halve, to_grey
+
+CELLS = 40  # along the longer side, so that the default smallest face covers several
+LEAST_LEVELS, MOST_LEVELS = 4, 14  # bounds on the difference that counts as a change
+
+Region = tuple[int, int, int, int]  # left, top, right, bottom in frame pixels
+
+
+class Thumbnail:
+    """Each cell averages 16 pixels of the frame, which quarters sensor noise and reads a sixteenth of the frame."""
+
+    def __init__(self, frame: Pixels) -> None:
+        height, width = frame.shape[:2]
+        self._cell = max(height, width) / CELLS
+        size = (2 * max(1, round(width / self._cell)), 2 * max(1, round(height / self._cell)))
+        self._levels = halve(to_grey(cv2.resize(frame, size)))
+
+    def differs_at(self, earlier: "Thumbnail", pose: Pose) -> bool:
+        cells = self._cells(pose, 0.5)
+        now = self._levels[cells]
+        return not now.size or cv2.norm(now, earlier._levels[cells], cv2.NORM_INF) > LEAST_LEVELS
+
+    def changed_region(self, earlier: "Thumbnail", ignoring: list[Pose]) -> Region | None:
+        """Return the bounds of all that has changed away from the faces being followed."""
+        difference = cv2.absdiff(self._levels, earlier._levels)
+        # The mean difference is mostly noise, so a noisy camera raises the bar by itself.
+        bar = min(LEAST_LEVELS + 3.5 * cv2.mean(difference)[0], MOST_LEVELS)
+        for pose in ignoring:
+            difference[self._cells(pose, 0.5)] = 0
+        x, y, width, height = cv2.boundingRect(cv2.threshold(difference, bar, 1, cv2.THRESH_BINARY)[1])
+        left, top, right, bottom = (round(edge * self._cell) for edge in (x, y, x + width, y + height))
+        return (left, top, right, bottom) if width else None
+
+    def _cells(self, pose: Pose, reach: float) -> tuple[slice, slice]:
+        x, y, half = pose.x / self._cell, pose.y / self._cell, reach * pose.size / self._cell
+        return slice(max(0, int(y - half)), max(0, int(y + half) + 1)), slice(max(0, int(x - half)), max(0, int(x + half) + 1))

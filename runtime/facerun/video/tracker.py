@@ -1,0 +1,122 @@
+"""Following faces from frame to frame. Who they are is decided elsewhere."""
+
+from dataclasses import dataclass
+
+import cv2
+
+from facerun.arrays import Floats, Pixels
+from facerun.video.change import Region, Thumbnail
+from facerun.vision.detect import HELD, Detection, Detector, default_min_face
+from facerun.vision.finder import same_place
+from facerun.vision.pose import Pose, cut
+
+SEARCH_S, SEARCH_FRAMES = 0.2, 6  # What changes is searched this often, whichever comes first.
+SWEEP_S = 2.0  # The whole frame is searched this often, changed or not.
+STILL_S = 0.3  # A face that seems not to move is refreshed this often.
+COAST_S = 0.3  # A face that slips away is looked for this long.
+SAME_LOOK = 0.8  # Under this correlation between two sightings, another face may have taken the place.
+LOOK_SIDE = 24
+
+
+@dataclass(slots=True, eq=False)
+class Track:
+    face: Detection
+    look: Floats  # see `_look_of`
+    thumbnail: Thumbnail  # of the frame that `face` was measured in
+    measured_s: float
+    seen_s: float
+    steadiness: float = 1.0  # correlation of this frame's look with the one before
+
+    @property
+    def jumped(self) -> bool:
+        return self.steadiness < SAME_LOOK
+
+
+class Tracker:
+    def __init__(self, detector: Detector, min_face: float | None) -> None:
+        self._detector, self._min_face = detector, min_face
+        self.tracks: list[Track] = []
+        self._searched: Thumbnail | None = None
+        self._searched_s = self._swept_s = 0.0
+        self._frames_since_search = 0
+
+    def update(self, frame: Pixels, now_s: float) -> None:
+        """Bring `tracks` up to date. Those that are in this frame have `seen_s == now_s`."""
+        thumbnail = Thumbnail(frame)
+        slipped = [track for track in self.tracks if not self._follow(track, frame, thumbnail, now_s)]
+        if len(self.tracks) > 1:
+            self._drop_doubles(now_s)
+        self._frames_since_search += 1
+        if self._searched is None or now_s - self._swept_s >= SWEEP_S:
+            self._swept_s = now_s
+            self._search(frame, (0, 0, frame.shape[1], frame.shape[0]), thumbnail, now_s)
+        elif self._frames_since_search >= (2 if slipped else SEARCH_FRAMES) or now_s - self._searched_s >= SEARCH_S:
+            followed = [track.face.pose for track in self.tracks if track.seen_s == now_s]
+            if region := thumbnail.changed_region(self._searched, followed):
+                self._search(frame, region, thumbnail, now_s)
+        if slipped:
+            self.tracks = [track for track in self.tracks if now_s - track.seen_s <= COAST_S]
+
+    def _follow(self, track: Track, frame: Pixels, thumbnail: Thumbnail, now_s: float) -> bool:
+        pose = track.face.pose
+        if now_s - track.measured_s < STILL_S and not thumbnail.differs_at(track.thumbnail, pose):
+            track.seen_s, track.steadiness = now_s, 1.0
+            return True
+        face = self._detector.refine(frame, pose)
+        moved = abs(face.pose.x - pose.x) + abs(face.pose.y - pose.y)
+        if face.confidence >= HELD and moved > 0.15 * pose.size:
+            face = self._detector.refine(frame, face.pose)  # Far off centre, the first answer is rough.
+        if face.confidence < HELD or not (0 < face.pose.x < frame.shape[1] and 0 < face.pose.y < frame.shape[0]):
+            return False
+        _move(track, face, frame, thumbnail, now_s)
+        return True
+
+    def _drop_doubles(self, now_s: float) -> None:
+        """When one face passes before another both tracks land on it; the one whose look held is its own."""
+        kept: list[Track] = []
+        for track in sorted(self.tracks, key=lambda track: (track.seen_s != now_s, -track.steadiness)):
+            if not any(same_place(track.face.pose, other.face.pose) for other in kept):
+                kept.append(track)
+        self.tracks = kept
+
+    def _search(self, frame: Pixels, region: Region, thumbnail: Thumbnail, now_s: float) -> None:
+        self._searched, self._searched_s, self._frames_since_search = thumbnail, now_s, 0
+        min_face = self._min_face or default_min_face(frame)
+        margin = round(0.75 * min_face)
+        left, top = max(0, region[0] - margin), max(0, region[1] - margin)
+        part = frame[top : region[3] + margin, left : region[2] + margin]
+        followed = [track.face.pose for track in self.tracks if track.seen_s == now_s]
+
+        def is_new(pose: Pose) -> bool:
+            return not any(same_place(pose, other) for other in followed)
+
+        poses = [Pose(p.x + left, p.y + top, p.size, p.roll) for p in self._detector.propose(part, min_face)]
+        for face in self._detector.confirm(frame, list(filter(is_new, poses)), min_face):
+            if not is_new(face.pose):
+                continue
+            slipped = (t for t in self.tracks if t.seen_s != now_s and within_reach(t.face.pose, face.pose))
+            if track := next(slipped, None):
+                _move(track, face, frame, thumbnail, now_s)
+            else:
+                self.tracks.append(Track(face, _look_of(frame, face), thumbnail, now_s, now_s))
+
+
+def within_reach(a: Pose, b: Pose, face_heights: float = 1.0) -> bool:
+    return abs(complex(a.x - b.x, a.y - b.y)) < face_heights * max(a.size, b.size) and 0.5 < a.size / b.size < 2
+
+
+def likeness(a: Floats, b: Floats) -> float:
+    return float(a @ b)
+
+
+def _move(track: Track, face: Detection, frame: Pixels, thumbnail: Thumbnail, now_s: float) -> None:
+    look = _look_of(frame, face)
+    track.steadiness = likeness(look, track.look)
+    track.face, track.look, track.thumbnail, track.measured_s, track.seen_s = face, look, thumbnail, now_s, now_s
+
+
+def _look_of(frame: Pixels, face: Detection) -> Floats:
+    """Return a unit vector of the face's mid-scale detail: far cheaper than an embedding, and enough to see a swap."""
+    patch = cut(frame, face.pose.scaled(0.8), LOOK_SIDE).astype("float32")
+    detail = cv2.blur(patch, (2, 2)) - cv2.blur(patch, (6, 6))
+    return detail.ravel() / (cv2.norm(detail) + 1e-3)

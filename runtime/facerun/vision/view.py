@@ -1,0 +1,64 @@
+"""One look at one face: its chip, and whether that is good enough to judge."""
+
+import math
+from dataclasses import dataclass
+
+import cv2
+
+from facerun.arrays import Floats, Pixels
+from facerun.vision.align import ChipGeometry, align, resize_to_chip
+from facerun.vision.detect import Detection, Detector
+from facerun.vision.pose import to_grey
+
+SMALLEST_FACE = 30  # pixels tall
+LEAST_SPREAD = 2.0  # grey levels
+LEAST_SHARPNESS = 0.1
+MOST_TURN = 0.8
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class View:
+    chip: Pixels
+    flaw: str | None  # why this face can be given no name
+    merit: float  # 0 to 1, for choosing among views of one face
+
+
+def view_of(image: Pixels, face: Detection, geometry: ChipGeometry) -> View:
+    chip = align(image, face.landmarks_xy, geometry)
+    return _graded(chip, face.pose.size, turn_of(face.landmarks_xy, face.pose.roll))
+
+
+def view_of_crop(image: Pixels, geometry: ChipGeometry, detector: Detector) -> View:
+    """For an image that is exactly one face."""
+    face = detector.fit_to_crop(image) if geometry.realign else None
+    chip = align(image, face.landmarks_xy, geometry) if face else resize_to_chip(image, geometry)
+    return _graded(chip, len(image), 0.0)
+
+
+def turn_of(landmarks_xy: Floats, roll: float) -> float:
+    """Return the nose's offset from the midline in eye distances: 0 full face, 0.5 where it is under an eye."""
+    cos, sin = math.cos(roll), math.sin(roll)
+    left_eye, right_eye, nose, left_mouth, right_mouth = (x * cos + y * sin for x, y in landmarks_xy.tolist())
+    return abs(nose - (left_eye + right_eye + left_mouth + right_mouth) / 4) / max(right_eye - left_eye, 1e-3)
+
+
+def measure(chip: Pixels) -> tuple[float, float]:
+    """Return the spread of grey levels, and the ratio of fine detail to coarse, in the middle of a chip."""
+    margin = len(chip) // 8
+    middle = cv2.resize(to_grey(chip)[margin:-margin, margin:-margin], (48, 48)).astype("float32")
+    soft = cv2.GaussianBlur(middle, (3, 3), 0)
+    softer = cv2.blur(soft, (3, 3))
+    fine, coarse = cv2.norm(soft, softer), cv2.norm(softer, cv2.blur(softer, (9, 9)))
+    return float(cv2.meanStdDev(softer)[1][0, 0]), fine / (coarse + 1e-3)
+
+
+def _graded(chip: Pixels, size: float, turn: float) -> View:
+    spread, sharpness = measure(chip)
+    flaws = (
+        (size < SMALLEST_FACE, f"the face is too small ({size:.0f} pixels; it needs {SMALLEST_FACE})"),
+        (spread < LEAST_SPREAD, "the face is too dark or blank"),
+        (sharpness < LEAST_SHARPNESS, "the face is too blurred"),
+        (turn > MOST_TURN, "the face is turned too far"),
+    )
+    merit = min(1, size / 90) * min(1, spread / 20) * min(1, sharpness / 0.3) / (1 + 8 * turn**2)
+    return View(chip, next((reason for applies, reason in flaws if applies), None), merit)
