@@ -14,12 +14,13 @@ from facetrain.detector.finder import train_finder
 from facetrain.detector.photos import TrainingSet
 from facetrain.detector.refiner import train_refiner
 
-FINDER_STEPS, DRAFT_STEPS, REFINER_STEPS = 26_000, 1_500, 45_000
+FINDER_STEPS, DRAFT_STEPS, REFINER_STEPS = 26_000, 1_500, 30_000
 
 
 def _start(data: Path) -> TrainingSet:
     torch.set_num_threads(1)
     cv2.setNumThreads(1)
+    torch.set_flush_denormal(True)
     torch.manual_seed(0)
     return TrainingSet(data)
 
