@@ -1,0 +1,53 @@
+"""`facerun --images`."""
+
+from argparse import Namespace
+from pathlib import Path
+
+from facerun.console import emit
+from facerun.errors import FacerunError, UsageError
+from facerun.outputs.annotated import PHOTO_SUFFIXES, save_photo
+from facerun.outputs.lines import describe
+from facerun.recognizer import Recognizer
+from facerun.sources.photos import UnreadablePhotoError, list_photos, read_photo
+
+
+def run(args: Namespace) -> int:
+    photos = list(list_photos(args.images))
+    if not photos:
+        raise FacerunError(f"No photos in {', '.join(map(str, args.images))}. Check the path.")
+    recognizer = Recognizer.load(args.model, threads=args.threads, min_face=args.min_face)
+    copies = _places_for_copies(photos, args.save) if args.save else {}
+    failed = False
+    for photo in photos:
+        try:
+            faces = recognizer.identify_photo(photo, cropped=args.cropped)
+        except UnreadablePhotoError as error:
+            emit({"source": str(photo), "error": str(error)}, f"{photo}: {error}", as_json=args.json)
+            failed = True
+            continue
+        record = {"source": str(photo), "faces": [face.to_json() for face in faces]}
+        emit(record, f"{photo}: {describe(faces)}", as_json=args.json)
+        if copies:
+            save_photo(copies[photo], read_photo(photo, min_face=1).pixels, faces)  # 1 keeps the full size.
+    return int(failed)
+
+
+def _places_for_copies(photos: list[Path], save: Path) -> dict[Path, Path]:
+    """Return where each annotated copy goes: to `save` itself, or inside it when it names a folder."""
+    if save.suffix and not save.is_dir():
+        if len(photos) > 1 or save.suffix.lower() not in PHOTO_SUFFIXES:
+            raise UsageError("--save needs a .jpg or .png file for one photo, and a folder for several.")
+        copies = {photos[0]: save}
+    else:
+        copies, taken = {}, set()
+        for photo in photos:
+            name, number = photo.stem, 1
+            while name.casefold() in taken:  # Albums repeat names such as 1.jpg.
+                number += 1
+                name = f"{photo.stem}-{number}"
+            taken.add(name.casefold())
+            copies[photo] = save / f"{name}.facerun.jpg"  # A plain name could replace someone's photo.
+        save.mkdir(parents=True, exist_ok=True)
+    if {photo.resolve() for photo in photos} & {copy.resolve() for copy in copies.values()}:
+        raise UsageError(f"--save {save} would overwrite a photo that is being read. Choose another place.")
+    return copies

@@ -1,0 +1,170 @@
+"""Publishing events and state from a thread of its own, so that a broker never holds up recognition."""
+
+import ssl
+import sys
+import threading
+import time
+from argparse import Namespace
+from collections import deque
+from collections.abc import Mapping
+from typing import Any
+
+from paho.mqtt.client import Client, MQTTMessage
+from paho.mqtt.reasoncodes import ReasonCode
+
+from facerun.console import warn
+from facerun.errors import FacerunError
+from facerun.outputs.base import Output, Status
+from facerun.outputs.mqtt.broker import Broker
+from facerun.outputs.mqtt.topics import Topics, payload
+from facerun.results import Event
+
+MOST_QUEUED = 1000
+_FRESH_S = 30.0  # An arrival that waited longer must not set off an automation.
+_PATIENCE_S = 4.0  # at exit, without any word from the broker
+
+
+class Publisher(Output):
+    """Keeps its own queue and one message in flight: paho's queue drops the newest, and reorders on reconnecting."""
+
+    def __init__(self, args: Namespace) -> None:
+        self._broker, self._topics = Broker(args.mqtt, args.mqtt_ca), Topics(args.device)
+        self._events: deque[tuple[Mapping[str, Any], float]] = deque(maxlen=MOST_QUEUED)
+        self._announced = self._delivered = 0
+        self._status: Status | None = None
+        self._held: dict[str, str | None] = {}  # what the broker retains; None where that is unknown
+        self._news: deque[str | None] = deque()  # from paho's thread: a retained topic, or None for a new connection
+        self._wake, self._acknowledged = threading.Event(), threading.Semaphore(0)
+        self._connected = self._ever_connected = self._listed = self._closing = False
+        self._heard_s = time.monotonic()
+        self._problem: str | None = None
+        self._fatal: str | None = None
+        # A fixed identity replaces a half-dead earlier connection, whose will would otherwise arrive late.
+        client = self._client = self._broker.client(self._topics.node)
+        client.will_set(self._topics.availability, "offline", qos=1, retain=True)
+        client.on_connect, client.on_connect_fail = self._on_connect, self._on_connect_fail
+        client.on_disconnect, client.on_message = self._on_disconnect, self._on_message
+        client.on_publish, client.on_unsubscribe = self._on_publish, self._on_unsubscribe
+        client.loop_start()
+        self._sender = threading.Thread(target=self._send_all, name="mqtt", daemon=True)
+        self._sender.start()
+
+    def announce(self, event: Event, record: Mapping[str, Any]) -> None:
+        self._announced += 1
+        self._events.append((record, time.monotonic()))
+        self._wake.set()
+
+    def update(self, status: Status) -> None:
+        if self._fatal:
+            raise FacerunError(self._fatal)
+        old, self._status = self._status, status
+        if not old or _published(old) != _published(status):
+            self._wake.set()
+
+    def close(self) -> None:
+        self._closing, self._heard_s = True, time.monotonic()
+        self._wake.set()
+        while self._status and self._sender.is_alive() and not self._fatal and self._worth_waiting():
+            self._sender.join(0.05)
+        self._client.disconnect()
+        if self._connected:
+            self._client.loop_stop()
+        if self._fatal:
+            raise FacerunError(self._fatal)
+        if lost := self._announced - self._delivered:
+            raise FacerunError(f"The MQTT broker {self._broker.label} missed {lost} of {self._announced} events.")
+
+    def _worth_waiting(self) -> bool:
+        nothing_to_deliver = self._problem and self._announced == self._delivered
+        return not nothing_to_deliver and time.monotonic() - self._heard_s < _PATIENCE_S
+
+    def _send_all(self) -> None:
+        while True:
+            self._wake.wait()
+            self._wake.clear()
+            if not self._connected:
+                continue
+            last_round = self._closing and self._listed
+            self._send_state(running=True)
+            while self._events and self._connected:
+                self._send_event(*self._events.popleft())
+            if last_round and not self._events:
+                self._send_state(running=False)
+                return
+
+    def _send_state(self, *, running: bool) -> None:
+        if not (status := self._status):
+            return
+        while self._news:
+            if topic := self._news.popleft():
+                self._held.setdefault(topic, None)
+            else:
+                self._held = dict.fromkeys(self._held)
+        wanted = self._topics.retained(status, running=running)
+        for topic in sorted(self._held.keys() - wanted.keys()):
+            self._send(topic, "", retain=True)  # Empty clears the topic, and removes the entity.
+            del self._held[topic]
+        for topic, text in wanted.items():
+            if self._held.get(topic) != text:
+                self._send(topic, text, retain=True)
+                self._held[topic] = text
+
+    def _send_event(self, record: Mapping[str, Any], queued_s: float) -> None:
+        self._send(self._topics.event, payload(record))
+        self._delivered += 1
+        if record["event"] != "left" and time.monotonic() - queued_s < _FRESH_S:
+            kind = "stranger" if record["name"] is None else "person"
+            self._send(self._topics.arrival, payload({"event_type": kind, **record}))
+
+    def _send(self, topic: str, text: str, *, retain: bool = False) -> None:
+        """Return once the broker has it; paho sends it again after a reconnection."""
+        self._client.publish(topic, text, qos=1, retain=retain)
+        self._acknowledged.acquire()
+
+    def _complain(self, problem: str, *, mistake: bool) -> None:
+        """A mistake in the settings ends the run, unless they have worked before. All else may pass."""
+        if mistake and not self._ever_connected:
+            self._fatal = problem
+        elif not self._fatal and (not self._problem or (mistake and problem != self._problem)):
+            self._problem = problem
+            warn(f"{problem} Trying again.")
+
+    def _on_connect(self, client: Client, _data: object, _flags: object, reason: ReasonCode, _more: object) -> None:
+        if reason.is_failure:
+            self._complain(self._broker.refusal(reason), mistake=reason != "Server unavailable")
+            return
+        if self._problem:
+            warn(f"Connected to the MQTT broker {self._broker.label}.")
+        self._news.append(None)
+        self._problem, self._connected, self._ever_connected = None, True, True
+        # Subscribing lists what is retained, and the answer to unsubscribing marks the end of the list.
+        client.subscribe([(topic, 0) for topic in self._topics.of_people])
+        client.unsubscribe(list(self._topics.of_people))
+        self._wake.set()
+
+    def _on_connect_fail(self, *_: object) -> None:
+        error = sys.exception()  # paho calls this while it handles the error, and does not pass it.
+        self._complain(self._broker.failure(error), mistake=isinstance(error, ssl.SSLCertVerificationError))
+
+    def _on_disconnect(self, *_: object) -> None:
+        was_connected, self._connected = self._connected, False
+        if not self._closing:
+            lost = f"Lost the MQTT broker {self._broker.label}. If this repeats, give each device its own --device."
+            self._complain(lost if was_connected else self._broker.failure(None), mistake=False)
+
+    def _on_message(self, _client: Client, _data: object, message: MQTTMessage) -> None:
+        if message.retain:
+            self._news.append(message.topic)
+            self._wake.set()
+
+    def _on_unsubscribe(self, *_: object) -> None:
+        self._listed = True
+        self._wake.set()
+
+    def _on_publish(self, *_: object) -> None:
+        self._heard_s = time.monotonic()
+        self._acknowledged.release()
+
+
+def _published(status: Status) -> object:
+    return status.people, status.present, status.camera_problem
