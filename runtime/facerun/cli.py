@@ -5,7 +5,7 @@ import platform
 import re
 import signal
 import sys
-from argparse import SUPPRESS, Action, ArgumentParser, Namespace
+from argparse import SUPPRESS, ArgumentParser, Namespace
 from collections.abc import Sequence
 from importlib import import_module
 from pathlib import Path
@@ -15,6 +15,7 @@ from facerun.console import default_model_folder, exit_code
 from facerun.errors import FacerunError, UsageError
 from facerun.extras import how_to_install
 from facerun.options import OPTIONS, SOURCES, nearest_option
+from facerun.version import __version__
 
 _FRAMING = ("rotate", "size", "fps")
 _VIDEO_ONLY = (*_FRAMING, "every-frame", "mqtt", "web")
@@ -37,18 +38,7 @@ class _Parser(ArgumentParser):
     def error(self, message: str) -> NoReturn:
         # argparse repeats what was typed, and a URL may hold a password.
         message = re.sub(r"(?<=://)(?! ).+|\S+:\S*@.*", "…", message)
-        unknown = re.match(r"unrecognized arguments: --([\w-]+)", message)
-        if unknown and unknown[1] not in OPTIONS and (nearest := nearest_option(unknown[1])):
-            raise UsageError(f"--{unknown[1]} is not an option. Did you mean --{nearest}?")
         raise UsageError(f"{message}. See '{self.prog} --help'.")
-
-
-class _Version(Action):
-    def __call__(self, parser: ArgumentParser, *_: Any, **__: Any) -> None:
-        from importlib.metadata import version  # Slower to import than all the rest of --help.
-
-        print("facerun", version("facerun"))
-        parser.exit()
 
 
 def _add_options(parser: ArgumentParser, names: Sequence[str]) -> None:
@@ -66,7 +56,7 @@ def _parser() -> ArgumentParser:
         argument_default=SUPPRESS,
     )
     _add_options(parser, list(OPTIONS))
-    parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
+    parser.add_argument("--version", action="version", version=f"facerun {__version__}")
     chooser = parser.add_subparsers(dest="command", title="commands", metavar="COMMAND", prog="facerun")
     commands = {}
     for name, (summary, options) in _COMMANDS.items():
@@ -87,9 +77,20 @@ def _parser() -> ArgumentParser:
     return parser
 
 
+def _typed(argv: Sequence[str]) -> dict[str, Any]:
+    try:
+        return {name: value for name, value in vars(_parser().parse_args(argv)).items() if value != SUPPRESS}
+    except UsageError:
+        # argparse takes the value after a misspelt option for a command, and blames that.
+        for name in re.findall(r"(?m)^--([\w-]+)", "\n".join(argv)):
+            if name not in (*OPTIONS, "stranger", "replace") and (nearest := nearest_option(name)):
+                raise UsageError(f"--{name} is not an option. Did you mean --{nearest}?") from None
+        raise
+
+
 def parse(argv: Sequence[str]) -> Namespace:
     """Return every option's value: as typed, else from the settings file, else the default."""
-    typed = {name: value for name, value in vars(_parser().parse_args(argv)).items() if value != SUPPRESS}
+    typed = _typed(argv)
     values: dict[str, Any] = {name: None if "type" in option else False for name, option in OPTIONS.items()}
     values |= {"command": None, "model": default_model_folder(), "threads": 1, "rotate": 0}
     if config := typed.get("config") or os.environ.get("FACERUN_CONFIG"):

@@ -6,12 +6,12 @@ import sys
 import time
 from argparse import Namespace
 from collections.abc import Callable
-from importlib.metadata import version
 from importlib.util import find_spec
 
 from facerun.console import emit
 from facerun.errors import FacerunError
 from facerun.extras import how_to_install
+from facerun.version import __version__
 
 _LIBRARIES = {
     "numpy": "numpy",
@@ -64,7 +64,7 @@ def _libraries(args: Namespace) -> str:
                 f"{package} does not load ({last_line}). Run: pip install -U --force-reinstall {package}"
             )
         found.append(f"{package} {result.stdout.strip()}")
-    return ", ".join([f"facerun {version('facerun')}", *found])
+    return ", ".join([f"facerun {__version__}", *found])
 
 
 def _model(args: Namespace) -> str:

@@ -22,7 +22,7 @@ def without_secrets(location: str) -> str:
     """Return a file's path as it is, and of a URL only the scheme and host: cameras take passwords in paths too."""
     if url := re.fullmatch(r"(\w+://)(?:[^/?#]*@)?([\w.:\[\]-]+)(?:[/?#][^@]*)?", location):
         return url[1] + url[2]
-    return re.sub(r"(?s)(?<=://).*|^[^/\\]*:.*@.*", "…", location, count=1)
+    return re.sub(r"(?s)(?<=://).*|^[^/\\:]*:(?!//).*@.*", "…", location, count=1)
 
 
 def _open(location: str, threads: int) -> cv2.VideoCapture:

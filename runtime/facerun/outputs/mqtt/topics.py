@@ -5,10 +5,10 @@ import json
 import re
 import unicodedata
 from collections.abc import Mapping
-from importlib.metadata import version
 from typing import Any
 
 from facerun.outputs.base import Status
+from facerun.version import __version__
 
 
 def identifier(name: str) -> str:
@@ -32,7 +32,7 @@ class Topics:
             "identifiers": [self.node],
             "name": f"facerun {device}",
             "model": "facerun",
-            "sw_version": version("facerun"),
+            "sw_version": __version__,
         }
         # Whatever the broker retains under these and `retained` lacks is left from someone forgotten.
         self.of_people = (f"homeassistant/binary_sensor/{self.node}/+/config", f"{self._root}/person/+")
@@ -41,7 +41,8 @@ class Topics:
         """Return all that the broker should retain. Availability is last, so nobody acts on an old state."""
         who = status.who()
         present, camera = f"{self._root}/present", self._camera
-        configs, states = {}, {}
+        configs: dict[str, str] = {}
+        states = {}
         for name in status.people:
             key = identifier(name)
             topic = f"{self._root}/person/{key}"

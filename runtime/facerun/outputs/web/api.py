@@ -10,7 +10,6 @@ from collections.abc import AsyncIterator, Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager
 from functools import partial
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -25,6 +24,7 @@ from facerun.outputs.web.view import LiveView, jpeg
 from facerun.outputs.web.visits import Visit, Visits
 from facerun.recognizer import Recognizer
 from facerun.sources.photos import UnreadablePhotoError
+from facerun.version import __version__
 
 Result = TypeVar("Result")
 _UPLOAD_TIMEOUT_S = 120
@@ -40,7 +40,7 @@ class Api:
         self.worker, self._uploading = ThreadPoolExecutor(1, "web-job"), asyncio.Lock()
         self._folder: Path = args.model
         self._recognizer, self._started_s = recognizer, time.monotonic()
-        self._about = {"device": args.device, "version": version("facerun"), "camera": camera}
+        self._about = {"device": args.device, "version": __version__, "camera": camera}
 
     def routes(self, **options: Any) -> list[web.RouteDef]:
         return [

@@ -1,0 +1,136 @@
+"""Trials of MQTT and the page under load."""
+
+import socket
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from http.client import HTTPConnection
+from itertools import groupby
+from json import loads
+from statistics import median
+from urllib.parse import urlsplit
+
+from endurance.cameras import Stage
+from endurance.running import Running, wait_for
+from endurance.servers import Listener, Mosquitto
+from endurance.treadmill import PROGRAM
+from endurance.trial import Finding, Setting
+
+
+def broker_restarts(setting: Setting) -> Iterator[Finding]:
+    """While the broker is down, one person leaves and another arrives."""
+    stage, rounds, right = Stage.build(setting.folder / "stage"), 2 if setting.short else 10, 0
+    options = ("--model", setting.model, "--camera", "csi", "--device", "door", "--mqtt")
+    with (
+        Mosquitto(setting.folder) as broker,
+        Listener(broker, "soak") as listener,
+        Running(*options, broker.url, env=stage.csi_env) as run,
+    ):
+        wait_for(lambda: listener.records("facerun/door/present"))
+        for number in range(rounds):
+            name = f"s{number % 3 + 1}"
+            broker.shut_down()
+            stage.show(setting.orl / name / "6.pgm")
+            wait_for(lambda: run.present() == [name])  # noqa: B023
+            broker.start()
+            wait_for(lambda: run.records[-1] in listener.records("facerun/door/event"))
+            retained = broker.retained()
+            on = [topic.split("/")[-1][:2] for topic, text in retained.items() if text == "ON"]
+            present = loads(retained["facerun/door/present"])["people"]
+            right += on == present == [name] and retained["facerun/door/availability"] == "online"
+        # Delivery is at least once, so a message in flight at the cut may come twice.
+        heard = [record for record, _ in groupby(listener.records("facerun/door/event"))]
+        in_order = heard == run.records
+    yield Finding(
+        f"broker restarted {rounds} times during visits",
+        f"state right {right} times; {len(heard)} of {len(run.lines)} events, {'in' if in_order else 'out of'} order",
+        "all, in order",
+        right == rounds and in_order,
+    )
+
+
+@contextmanager
+def _viewer(run: Running) -> Iterator[list[int]]:
+    """Fetch what the page fetches, as fast as it is given. The list gains the number of each frame seen."""
+    done, seen = threading.Event(), [0]
+
+    def watch() -> None:
+        connection = HTTPConnection(urlsplit(run.page).netloc)
+        while not done.is_set():
+            connection.request("GET", f"/api/frame.jpg?after={seen[-1]}" if len(seen) % 7 else "/api/state")
+            with connection.getresponse() as response:
+                response.read()
+                seen.append(loads(response.headers.get("X-Frame", "{}")).get("frame", seen[-1]))
+        connection.close()
+
+    (thread := threading.Thread(target=watch)).start()
+    try:
+        yield seen
+    finally:
+        done.set()
+        thread.join()
+
+
+@contextmanager
+def _stalled_viewer(run: Running) -> Iterator[None]:
+    """Ask for more frames than the network's buffers hold, and read none."""
+    with socket.socket() as connection:
+        connection.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 4096)
+        connection.connect(("127.0.0.1", urlsplit(run.page).port))
+        connection.sendall(b"GET /api/frame.jpg HTTP/1.1\r\nHost: localhost\r\n\r\n" * 300)
+        yield
+
+
+def _frames(run: Running) -> int:
+    return run.state()["health"]["frames"]
+
+
+def viewers(setting: Setting) -> Iterator[Finding]:
+    """Recognition runs flat out, so whatever the viewers take from it shows."""
+    rounds, spell_s = (3, 1.5) if setting.short else (7, 4)
+
+    def fps() -> float:
+        started_s, frames = time.monotonic(), _frames(run)
+        time.sleep(spell_s)
+        return (_frames(run) - frames) / (time.monotonic() - started_s)
+
+    alone, watched, shown = [], [], []
+    with Running(setting.orl, "--model", setting.model, "--web", "0", program=PROGRAM) as run:
+        wait_for(lambda: _frames(run) > 500)
+        for _ in range(rounds):
+            alone.append(fps())
+            with _stalled_viewer(run), _viewer(run) as seen, _viewer(run), _viewer(run), _viewer(run):
+                watched.append(fps())
+                shown.append(len(set(seen)) / spell_s)
+    share = median(watched) / median(alone)
+    yield Finding(
+        "5 viewers, one of them stalled",
+        f"{share:.0%} of the frame rate ({median(watched):.0f} of {median(alone):.0f} fps); "
+        f"the others see {median(shown):.0f} fps",
+        "80%",
+        share >= 0.8,
+    )
+
+
+def long_run(setting: Setting) -> Iterator[Finding]:
+    warm_up, frames = (6_000, 16_000) if setting.short else (10_000, 210_000)
+
+    def resources_at(frame: int) -> list[float]:
+        while _frames(run) < frame:
+            time.sleep(0.5)
+        time.sleep(0.2)  # The connection that asked has closed by then.
+        return list(run.resources())
+
+    with Mosquitto(setting.folder) as broker, Listener(broker) as listener:
+        options = ("--model", setting.model, "--web", "0", "--device", "door", "--mqtt", broker.url)
+        with Running(setting.orl, *options, program=PROGRAM) as run, _viewer(run):
+            before, after = resources_at(warm_up), resources_at(frames)
+    memory, threads, files = (late - early for early, late in zip(before, after, strict=True))
+    events = len(listener.records("facerun/door/event"))
+    yield Finding(
+        f"{frames - warm_up:,} frames after warm-up, with MQTT and a viewer",
+        f"{memory:+.1f} MB, {threads:+} threads, {files:+} open files; {events:,} events",
+        "under 5 MB, no more threads or files",
+        memory < 5 and threads <= 0 and files <= 0 and events > frames / 100,
+    )

@@ -1,0 +1,138 @@
+import json
+import signal
+import subprocess
+from contextlib import closing
+
+import pytest
+
+from clips import complaint, needs, visit_clip
+from endurance.cameras import Stage
+from endurance.running import Running, finished, wait_for
+from endurance.servers import PASSWORD, Listener, Mosquitto, free_port
+from facerun.cli import parse
+from facerun.errors import FacerunError, UsageError
+from facerun.outputs.base import Status
+from facerun.outputs.mqtt import publisher
+from facerun.outputs.mqtt.broker import Broker
+from facerun.outputs.mqtt.topics import identifier
+
+NAME = "<b>Zoë</b> a+b/#"
+
+
+@pytest.fixture(autouse=True)
+def _mosquitto():
+    needs("mosquitto")
+
+
+@pytest.fixture
+def broker(tmp_path):
+    with Mosquitto(tmp_path) as broker:
+        yield broker
+
+
+@pytest.fixture
+def on_clip(household, orl, tmp_path):
+    clip = visit_clip(tmp_path / "a.avi", orl / "s1/6.pgm", 8)
+    return lambda *options, **env: finished("--model", household, "--video", clip, "--mqtt", *options, env=env)
+
+
+def connected(broker, device="door"):
+    return closing(publisher.Publisher(parse(["--camera", "0", "--mqtt", broker.url, "--device", device])))
+
+
+def status(*people, present=(), problem=None):
+    return Status(dict.fromkeys(people, 1), dict(enumerate(present)), problem, None, 0, 0)
+
+
+def test_a_files_events_are_delivered_before_exit(broker, on_clip):
+    with Listener(broker) as listener:
+        run = on_clip(broker.url, "--device", "door")
+        assert (run.wait(), run.messages, len(run.records)) == (0, [], 2)
+        wait_for(lambda: listener.records("facerun/door/event") == run.records)
+        assert listener.records("facerun/door/arrival") == [{"event_type": "person", **run.records[0]}]
+    retained = broker.retained()
+    assert retained["facerun/door/availability"] == "offline" and "ON" not in retained.values()
+
+
+def test_presence_and_camera_follow_the_scene_and_the_will_follows_a_crash(broker, household, orl, tmp_path):
+    def holds(**states):
+        retained = broker.retained()
+        return all(retained.get(f"facerun/door/{topic}") == text for topic, text in states.items())
+
+    stage, s1 = Stage.build(tmp_path / "stage"), f"person/{identifier('s1')}"
+    stage.show(orl / "s1/6.pgm")
+    options = ("--model", household, "--camera", "csi", "--mqtt", broker.url, "--device", "door")
+    with Running(*options, env=stage.csi_env) as run:
+        wait_for(lambda: holds(availability="online", camera="online", **{s1: "ON"}))
+        stage.set("unplugged")
+        wait_for(lambda: holds(availability="online", camera="offline", **{s1: "OFF"}))
+        run.stop(signal.SIGKILL)
+    wait_for(lambda: holds(availability="offline"))
+
+
+def test_forgetting_removes_the_entity_of_this_device_alone_even_between_runs(broker):
+    def traces(name):
+        return [topic for topic, text in broker.retained().items() if identifier(name) in topic + text]
+
+    for device in ("door", "hall"):
+        with connected(broker, device) as output:
+            output.update(status(NAME, "Ada", "Bo"))
+    assert NAME in [json.loads(text)["name"] for topic, text in broker.retained().items() if topic.endswith("config")]
+    with connected(broker) as output:
+        output.update(status("Ada", "Bo"))
+        wait_for(lambda: len(traces(NAME)) == 2)
+        output.update(status("Ada"))
+    assert all("hall" in topic for topic in traces(NAME) + traces("Bo")) and len(traces("Ada")) == 4
+
+
+def test_an_outage_keeps_the_newest_events_in_order_and_sets_off_no_old_arrival(broker, monkeypatch):
+    monkeypatch.setattr(publisher, "MOST_QUEUED", 50)
+    monkeypatch.setattr(publisher, "_FRESH_S", 0)
+    with Listener(broker, "test") as listener:
+        broker.shut_down()
+        with pytest.raises(FacerunError, match="missed 70 of 120"), connected(broker) as output:
+            output.update(status(NAME))
+            for track in range(120):
+                output.announce(None, {"event": "arrived", "name": NAME, "track": track})
+            broker.start()
+            wait_for(lambda: len(listener.records("facerun/door/event")) == 50)
+    assert [record["track"] for record in listener.records("facerun/door/event")] == list(range(70, 120))
+    assert not listener.records("facerun/door/arrival")
+
+
+def test_a_broker_that_lost_its_memory_is_told_everything_again(broker):
+    with connected(broker) as output:
+        output.update(status("Ada", "Bo", present=["Ada"]))
+        before = wait_for(lambda: "facerun/door/availability" in (retained := broker.retained()) and retained)
+        broker.kill()
+        output.update(status("Ada", "Bo", present=["Bo"]))
+        broker.start()
+        after = wait_for(lambda: (retained := broker.retained()).keys() == before.keys() and retained)
+    assert [after[f"facerun/door/person/{identifier(name)}"] for name in ("Ada", "Bo")] == ["OFF", "ON"]
+
+
+def test_recognition_goes_on_without_a_broker(on_clip):
+    run = on_clip(f"mqtt://127.0.0.1:{free_port()}")
+    assert len(run.records) == 2 and run.wait() == 1
+    assert "Cannot reach" in run.messages[0] and "missed 2 of 2" in run.messages[1]
+
+
+def test_login_over_tls(on_clip, tmp_path):
+    needs("openssl")
+    cert, key = tmp_path / "cert.pem", tmp_path / "key.pem"
+    request = "openssl req -x509 -nodes -newkey rsa:2048 -subj /CN=broker -addext subjectAltName=IP:127.0.0.1"
+    subprocess.run([*request.split(), "-out", cert, "-keyout", key], check=True, capture_output=True)
+    with Mosquitto(tmp_path, login=True, certificate=(cert, key)) as broker:
+        assert on_clip(broker.url, "--mqtt-ca", cert, FACERUN_MQTT_PASSWORD=PASSWORD).wait() == 0
+        assert "--mqtt-ca" in complaint(on_clip(broker.url, FACERUN_MQTT_PASSWORD=PASSWORD))
+        refused = complaint(on_clip(broker.url.replace("@", ":hunter2@"), "--mqtt-ca", cert))
+    assert "refused the login" in refused and "hunter2" not in refused
+
+
+@pytest.mark.parametrize(
+    "url", ["localhost", "http://localhost:1", "mqtt://", "mqtt://a:12/hunter2@b", "mqtt://a:hunter2"]
+)
+def test_a_malformed_url_is_refused_and_not_repeated(url):
+    with pytest.raises(UsageError, match="mqtt://") as caught:
+        Broker(url, None)
+    assert "hunter2" not in str(caught.value)
