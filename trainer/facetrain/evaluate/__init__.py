@@ -1,0 +1,1 @@
+"""Comparing pipelines on seeded splits of a set of photos."""

@@ -1,0 +1,86 @@
+"""`facetrain evaluate`: photos are read once for each chip geometry, and features computed once."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from facerun.arrays import Indices, Pixels
+from facerun.console import warn
+from facerun.errors import FacerunError
+from facerun.vision.align import ChipGeometry
+from facetrain.evaluate.costs import measure
+from facetrain.evaluate.results import Result
+from facetrain.evaluate.splits import random_splits, with_strangers
+from facetrain.evaluate.trials import run_trials
+from facetrain.photos import load_people
+from facetrain.pipelines import Pipeline
+from facetrain.samples import by_feature, extract
+
+_LEAST_FOR_STRANGERS = 3  # people: two to fit on and one to keep out
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Faces:
+    chips: list[Pixels]
+    labels: Indices
+    names: list[str]
+
+    @classmethod
+    def of(cls, chips: list[Pixels], names: list[str]) -> "Faces":
+        people, labels = np.unique(names, return_inverse=True)
+        return cls(chips, labels, people.tolist())
+
+
+@dataclass(frozen=True, slots=True)
+class Protocol:
+    photos: Path
+    cropped: bool
+    per_person: int
+    splits: int
+    seed: int = 0
+
+
+def evaluate(pipelines: Sequence[Pipeline], protocol: Protocol) -> Iterator[Result]:
+    loaded: dict[ChipGeometry, Faces] = {}
+    said: set[str] = set()
+    for group in by_feature(pipelines):
+        if (geometry := group[0].geometry) not in loaded:
+            loaded[geometry] = _load(protocol, geometry, said)
+        faces = loaded[geometry]
+        samples = extract(group[0], faces.chips)
+        splits = random_splits(faces.labels, protocol.per_person, protocol.splits, protocol.seed)
+        if not all(samples.counts[split.train].any() for split in splits):
+            raise FacerunError(f"Too few photos have a SIFT keypoint, which {group[0].name} needs. Use sharper photos.")
+        opened = with_strangers(splits, faces.labels, protocol.seed) if len(faces.names) >= _LEAST_FOR_STRANGERS else []
+        opened = [split for split in opened if samples.counts[split.train].any()]
+        for pipeline, outcomes in zip(group, run_trials(group, samples, faces.labels, splits + opened), strict=True):
+            costs = measure(pipeline, faces.chips, samples, faces.labels, splits[0])
+            yield Result(pipeline, faces.names, outcomes[: len(splits)], outcomes[len(splits) :], costs)
+
+
+def _load(protocol: Protocol, geometry: ChipGeometry, said: set[str]) -> Faces:
+    photos = load_people(protocol.photos, geometry, cropped=protocol.cropped, screen=False)
+    notes = photos.warnings + [f"Skipped {path}: {reason}" for path, reason in photos.skipped]
+    # A copy on each side of a split would be a test on a training photo.
+    distinct = {(name, chip.tobytes()): chip for name, chip in zip(photos.names, photos.chips, strict=True)}
+    if copies := len(photos.chips) - len(distinct):
+        notes.append(f"Left out {copies} exact copies of other photos.")
+    counts = Counter(name for name, _ in distinct)
+    few = [name for name, count in counts.items() if count <= protocol.per_person]
+    if len(counts) - len(few) < 2:
+        raise FacerunError(
+            f"Testing needs at least 2 people with more than {protocol.per_person} different photos, and {protocol.photos} "
+            f"has {len(counts) - len(few)}. Add photos, or lower --train-per-person."
+        )
+    if few:
+        listed = ", ".join(few[:10]) + (f" and {len(few) - 10} more" if len(few) > 10 else "")
+        notes.append(f"Left out, as {protocol.per_person} training photos leave none to test: {listed}.")
+    for note in notes:
+        if note not in said:
+            warn(note)
+    said.update(notes)
+    kept = [key for key in distinct if counts[key[0]] > protocol.per_person]
+    return Faces.of([distinct[key] for key in kept], [name for name, _ in kept])

@@ -1,0 +1,128 @@
+"""Running pipelines on splits, in parallel."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from importlib.util import find_spec
+
+import joblib
+import numpy as np
+from threadpoolctl import threadpool_limits
+from tqdm import tqdm
+
+from facerun.arrays import Floats, Indices
+from facerun.errors import FacerunError
+from facetrain.evaluate.splits import Split
+from facetrain.fitting import Fit, Memo, distances, fit, nearest
+from facetrain.pipelines import Pipeline
+from facetrain.samples import Samples
+from facetrain.subspace import UNLABELLED, GramPCA, SvdLPP
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Outcome:
+    """One value for each test photo of one split."""
+
+    labels: Indices
+    nearest: Indices
+    distances: Floats  # to the nearest
+    ranks: Indices  # of the right person, from 0; the number of people where they could not be compared
+    known: Indices  # false for strangers
+
+    @property
+    def accuracy(self) -> float:
+        return float(np.mean(self.nearest == self.labels))
+
+
+@contextmanager
+def workers(jobs: int | None, scheduler: str | None) -> Iterator[None]:
+    """Within this, splits run in `jobs` processes, or on the Dask cluster at `scheduler`."""
+    if scheduler is None:
+        with joblib.parallel_config("loky", n_jobs=jobs or -1):
+            yield
+        return
+    if find_spec("distributed") is None:
+        raise FacerunError("--scheduler needs the dask extra. In the checkout, run: pip install '.[dask]'")
+    from distributed import Client
+
+    try:
+        client = Client(scheduler, timeout=10)
+    except (OSError, ValueError):
+        raise FacerunError(
+            f"No Dask scheduler answers at {scheduler}. Give the address that it printed, as tcp://HOST:8786."
+        ) from None
+    with client:
+        if not client.nthreads():
+            raise FacerunError(
+                f"The Dask scheduler at {scheduler} has no worker. Start one with: dask worker {scheduler}"
+            )
+        with joblib.parallel_config("dask", n_jobs=-1):
+            yield
+
+
+def fit_split(pipeline: Pipeline, samples: Samples, labels: Indices, split: Split, memo: Memo | None = None) -> Fit:
+    told = labels.copy()
+    if pipeline.semi_supervised:
+        told[split.unnamed] = UNLABELLED
+    state = fit(pipeline, samples, split.train, told[split.train], memo)
+    return replace(state, labels=labels[state.train]) if split.true_gallery else state
+
+
+def run_trials(
+    pipelines: Sequence[Pipeline], samples: Samples, labels: Indices, splits: Sequence[Split]
+) -> list[list[Outcome]]:
+    """Return outcomes by pipeline, then by split. The pipelines share one feature, which `samples` holds."""
+    if len(splits) > 2 and all(
+        pipeline.steps and isinstance(pipeline.steps[0], GramPCA | SvdLPP) for pipeline in pipelines
+    ):
+        samples = in_own_span(samples)
+    # A few batches a worker: the features travel with each, and the progress bar moves with each.
+    size = -(-len(splits) // (4 * joblib.effective_n_jobs(None)))
+    batches = [splits[start : start + size] for start in range(0, len(splits), size)]
+    tasks = (joblib.delayed(_run_batch)(pipelines, samples, labels, batch) for batch in batches)
+    by_split: list[list[Outcome]] = []
+    with tqdm(desc=pipelines[0].name, total=len(splits), unit=" splits", disable=None, leave=False) as progress:
+        for outcomes in joblib.Parallel(return_as="generator")(tasks):
+            by_split += outcomes
+            progress.update(len(outcomes))
+    return [list(column) for column in zip(*by_split, strict=True)]
+
+
+def in_own_span(samples: Samples) -> Samples:
+    """Return few, long rows in a basis of their own span, so that all splits share one Gram matrix.
+
+    This is a shift and a rotation, which PCA undoes. It learns nothing, so test photos may take part.
+    """
+    count, width = samples.rows.shape
+    if count > min(width // 2, 2000):
+        return samples
+    centred = samples.rows - samples.rows.mean(axis=0, dtype=np.float64)
+    energies, vectors = np.linalg.eigh(centred @ centred.T)
+    return replace(samples, rows=(vectors * np.sqrt(np.maximum(energies, 0))).astype(np.float32))
+
+
+def _run_batch(
+    pipelines: Sequence[Pipeline], samples: Samples, labels: Indices, splits: Sequence[Split]
+) -> list[list[Outcome]]:
+    # Largest first, so that smaller subspaces are cut from it.
+    order = sorted(pipelines, key=lambda pipeline: -(pipeline.components or 0))
+    results = []
+    # The number of threads changes rounding, and results should not depend on where they ran.
+    with threadpool_limits(1):
+        for split in splits:
+            memo: Memo = {}
+            outcomes = {
+                pipeline: _outcome(pipeline, fit_split(pipeline, samples, labels, split, memo), labels, split)
+                for pipeline in order
+            }
+            results.append([outcomes[pipeline] for pipeline in pipelines])
+    return results
+
+
+def _outcome(pipeline: Pipeline, state: Fit, labels: Indices, split: Split) -> Outcome:
+    people, truth = labels.max() + 1, labels[split.test]
+    table = distances(pipeline, state, split.test, people)
+    own, best = table[np.arange(len(truth)), truth], nearest(table)
+    ranks = np.where(best == truth, 0, np.maximum(1, (table < own[:, None]).sum(axis=1)))
+    known = np.bincount(labels[split.train], minlength=people)[truth] > 0
+    return Outcome(truth, best, table.min(axis=1), np.where(np.isfinite(own), ranks, people), known)

@@ -1,0 +1,129 @@
+"""One ONNX file from a feature vector to the nearest person, for use without facerun."""
+
+import json
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+import onnx
+from onnx import TensorProto, helper, numpy_helper
+
+from facerun.classifiers.nc import centres
+from facerun.classifiers.nfl import directions, line_ends
+from facerun.errors import FacerunError
+from facerun.model.gallery import STRANGER
+from facerun.model.model import Model
+from facetrain.export import IR_VERSION, OPSET, stored_projection
+
+_MOST_VALUES = 200_000_000  # of feature lines; an ONNX file cannot pass 2 GB
+
+
+class _Graph:
+    """Calling it adds a node and returns its output's name. Arrays among the inputs become constants."""
+
+    def __init__(self) -> None:
+        self.nodes: list[onnx.NodeProto] = []
+        self.constants: list[TensorProto] = []
+
+    def __call__(self, kind: str, *inputs: Any, output: str = "", **attributes: Any) -> str:
+        output = output or f"{kind}{len(self.nodes)}"
+        self.nodes.append(helper.make_node(kind, [self._named(value) for value in inputs], [output], **attributes))
+        return output
+
+    def _named(self, value: Any) -> str:
+        if isinstance(value, str):
+            return value
+        array = np.asarray(value)
+        array = array.astype({"f": np.float32, "i": np.int64}.get(array.dtype.kind, object))
+        self.constants.append(numpy_helper.from_array(array, f"constant{len(self.constants)}"))
+        return self.constants[-1].name
+
+    def total(self, values: str) -> str:
+        return self("ReduceSum", values, [-1], keepdims=0)
+
+    def unit(self, rows: str) -> str:
+        return self("Div", rows, self("Max", self("ReduceL2", rows, axes=[-1]), 1e-12))
+
+
+def standalone(model: Model) -> bytes:
+    recipe, gallery, graph = model.recipe, model.gallery, _Graph()
+    if recipe.classifier not in ("nn", "nc", "nfl", "calibrated"):
+        raise FacerunError(
+            f"{recipe.pipeline} matches a set of keypoints, not one feature vector, so it has no standalone form. "
+            "Run it with facerun, or train a pipeline that uses nn, nc or nfl."
+        )
+    if not gallery.photo_counts():
+        raise FacerunError("The model knows nobody, so there is nothing to export. Enrol someone first.")
+    projection, embedding, width = stored_projection(model), "features", gallery.embeddings.shape[1]
+    if projection.mean is not None:
+        embedding = graph("Gemm", graph("Sub", embedding, projection.mean), projection.components, transB=1)
+        width = len(projection.mean)
+    distances, owners = (_calibrated if recipe.classifier == "calibrated" else _geometric)(graph, embedding, model)
+
+    graph("ReduceMin", distances, axes=[1], keepdims=0, output="distance")
+    graph("Gather", owners, graph("ArgMin", distances, axis=1, keepdims=0), output="person")
+    graph("Gather", gallery.names, "person", output="nearest")
+    near = graph("Less", "distance", model.threshold)
+    graph("Gather", (*gallery.names, STRANGER), graph("Where", near, "person", len(gallery.names)), output="name")
+
+    kinds = {
+        "name": TensorProto.STRING,
+        "nearest": TensorProto.STRING,
+        "distance": TensorProto.FLOAT,
+        "person": TensorProto.INT64,
+    }
+    inputs = [helper.make_tensor_value_info("features", TensorProto.FLOAT, ["faces", width])]
+    outputs = [helper.make_tensor_value_info(name, kind, ["faces"]) for name, kind in kinds.items()]
+    whole = helper.make_model(
+        helper.make_graph(graph.nodes, recipe.pipeline, inputs, outputs, graph.constants),
+        producer_name="facetrain",
+        ir_version=IR_VERSION,
+        opset_imports=[helper.make_opsetid("", OPSET)],
+    )
+    facts = {"names": gallery.names, "threshold": model.threshold, "recipe": asdict(recipe)}
+    helper.set_model_props(whole, {key: json.dumps(value) for key, value in facts.items()})
+    onnx.checker.check_model(whole, full_check=True)
+    return whole.SerializeToString()
+
+
+def _geometric(graph: _Graph, embedding: str, model: Model) -> tuple[str, Any]:
+    """Return (faces, candidates) distances to samples, centres or lines, and each candidate's person."""
+    gallery, classifier, metric = model.gallery, model.recipe.classifier, model.recipe.metric
+    probes = graph("Unsqueeze", embedding, [1])
+    if classifier == "nfl":
+        first, second = line_ends(gallery)
+        if len(first) * gallery.embeddings.shape[1] > _MOST_VALUES:
+            raise FacerunError(
+                f"The model's {len(first)} feature lines do not fit one ONNX file. Train with --classifier nn."
+            )
+        origins, owners = gallery.embeddings[first], gallery.owners[first]
+        along = directions(origins, gallery.embeddings[second])
+        starts, steps = graph("Identity", origins), graph("Identity", along)
+        positions = graph("Sub", graph("Gemm", embedding, steps, transB=1), np.vecdot(origins, along))
+        targets = graph("Add", starts, graph("Mul", graph("Unsqueeze", positions, [2]), steps))
+    else:
+        rows, owners = (
+            (gallery.embeddings, gallery.owners)
+            if classifier == "nn"
+            else (centres(gallery), np.arange(len(gallery.names)))
+        )
+        targets = graph("Identity", rows)
+    if metric == "cosine":
+        return graph(
+            "Relu", graph("Sub", 1.0, graph.total(graph("Mul", graph.unit(probes), graph.unit(targets))))
+        ), owners
+    gaps = graph("Sub", probes, targets)
+    if metric == "chi2":
+        return graph.total(
+            graph("Div", graph("Mul", gaps, gaps), graph("Max", graph("Add", probes, targets), 1e-20))
+        ), owners
+    return graph({"l1": "ReduceL1", "l2": "ReduceL2"}[metric], gaps, axes=[-1], keepdims=0), owners
+
+
+def _calibrated(graph: _Graph, embedding: str, model: Model) -> tuple[str, Any]:
+    from facerun.classifiers import calibrated
+
+    scorer = calibrated.build(model.gallery, model.recipe.metric, **model.recipe.classifier_settings)
+    whitened = graph.unit(graph("MatMul", graph.unit(embedding), scorer.whitening))
+    cosines = graph("Gemm", whitened, scorer.centres, transB=1)
+    return graph("Mul", graph("Relu", graph("Sub", 1.0, cosines)), scorer.scales), np.arange(len(scorer.scales))
