@@ -13,6 +13,7 @@ from facetrain.samples import Samples
 from facetrain.subspace import UNLABELLED
 
 LEAST_PEOPLE = 3  # With fewer, the only strangers on hand are each other, and one distance has no spread.
+LEAST_PHOTOS = 5
 _FOLDS = 5
 _ENOUGH = 200  # probes; more would cost another fit and tell little more
 
@@ -62,15 +63,18 @@ def _probe(pipeline: Pipeline, samples: Samples, labels: Indices, folds: Indices
 
 
 def threshold(strangers: Probes, false_accept: float) -> float:
-    """Return a distance that at most about `false_accept` of new strangers come within; 0 names nobody.
+    """Return a distance that fewer than about `false_accept` of new strangers come within; 0 names nobody.
 
     A few people show nothing of a 1% tail, so it is extrapolated: a Student's t bound on the log distances that
     counts people, not photos, and so widens as the household shrinks. It never exceeds the observed quantile.
     """
-    people = len(np.unique(strangers.labels))
-    if people < LEAST_PEOPLE:
+    people, probes = len(np.unique(strangers.labels)), len(strangers.labels)
+    if people < LEAST_PEOPLE or probes < LEAST_PHOTOS:
         return 0.0
-    rate = false_accept * strangers.enrolled
+    # Look-alikes make the near tail heavier than any fit to the rest. These margins were chosen on ORL households.
+    rate = false_accept * strangers.enrolled * 0.1 * min(1, probes / 30) ** 2
     logs = np.log(np.maximum(strangers.distances, 1e-6), dtype=np.float64)
-    bound = logs.mean() + stats.t.ppf(rate, people - 1) * logs.std(ddof=1) * np.sqrt(1 + 1 / people)
+    middle = np.median(logs)
+    spread = max(logs.std(ddof=1), np.sqrt(np.mean((logs[logs <= middle] - middle) ** 2)))
+    bound = middle + stats.t.ppf(rate, people + 2) * spread * np.sqrt(1 + 1 / people)
     return float(min(np.exp(bound), np.quantile(strangers.distances, rate, method="lower")))

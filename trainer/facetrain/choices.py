@@ -69,7 +69,7 @@ def _metric(pipeline: Pipeline, classifier: str, asked: str | None) -> str:
     if pipeline.has_keypoints:
         if classifier not in _OF_KEYPOINTS:
             raise UsageError(
-                f"{name} gives a set of keypoints a face, and {classifier} needs one vector. Use match or bhattacharyya."
+                f"{name} gives a set of keypoints, and {classifier} needs one vector. Use match or bhattacharyya."
             )
         if asked and asked != _OF_KEYPOINTS[classifier]:
             raise UsageError(f"{classifier} has a distance of its own, so it takes no --metric {asked}.")

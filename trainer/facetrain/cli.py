@@ -148,7 +148,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         arguments = build_parser().parse_args(argv)
         if missing := [module for module in _TRAIN_EXTRA if find_spec(module) is None]:
             raise FacerunError(
-                f"Training needs the train extra ({missing[0]} is missing). In the checkout, run: pip install '.[train]'"
+                f"Training needs the train extra (no {missing[0]}). In the checkout, run: pip install '.[train]'"
             )
         from facetrain import commands
 

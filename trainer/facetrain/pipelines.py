@@ -89,58 +89,58 @@ class Pipeline:
 PRETRAINED = Feature("pretrained", 0)
 PIXELS = Feature("pixels", 64)
 DCT = Feature("dct", 32)
-GABOR = Feature("gabor", 64, {"step": 4, "power": 1.0})
+GABOR = Feature("gabor", 64, {"step": 8, "power": 0.5})
 PLAIN_LBP = Feature("patterns", 64, {"coding": "lbp", "grid": 4, "radius": 1, "smooth": 0.0, "gain": 0.0, "power": 1.0})
-LBP = PLAIN_LBP.but(radius=2, smooth=1.0, power=0.5)
-LDP = LBP.but(coding="sign")
-THRESHOLDED = LBP.but(coding="threshold", gain=0.08)
+LBP = PLAIN_LBP.but(grid=3, radius=2, smooth=1.0, power=0.5)
+LDP = PLAIN_LBP.but(coding="sign", smooth=2.0, power=0.5)
+THRESHOLDED = LDP.but(coding="threshold", grid=3, radius=2, gain=0.04)
 SIFT = Feature("sift", 64, {"descriptor": "opencv", "contrast": 0.02, "reach": 6.0, "most": 64})
 PATCHES = SIFT.but(descriptor="gradients")
 
 _NN_L2 = {"classifier": "nn", "metric": "l2"}
-_GABOR_PAPER = {"feature": GABOR.but(step=4, power=1.0), "classifier": "nfl", "metric": "l1", "components": 0.8}
+_NN_CHI2 = {"classifier": "nn", "metric": "chi2"}
+_GABOR_PAPER = {"feature": GABOR.but(power=1.0), "classifier": "nfl", "metric": "l1", "components": 0.8}
 _GAUSSIANS = {"classifier": "bhattacharyya", "metric": "none"}
 
 _MASKS = {
     "zigzag": ("the first DCT coefficients in JPEG order", (ZigzagMask(60),)),
-    "odct": ("the most discriminant DCT coefficients", (DiscriminantMask(60),)),
-    "zm-odct": ("odct within a zonal mask", (ZonalMask(), DiscriminantMask(60))),
-    "ccodct": ("odct on clustered, partly named photos", (ConstrainedKMeans(), DiscriminantMask(60))),
-    "zm-ccodct": ("ccodct within a zonal mask", (ZonalMask(), ConstrainedKMeans(), DiscriminantMask(60))),
-    "zigzag-ccodct": ("ccodct within a zigzag mask", (ZigzagMask(150), ConstrainedKMeans(), DiscriminantMask(60))),
+    "odct": ("the most discriminant DCT coefficients", (DiscriminantMask(80),)),
+    "zm-odct": ("odct within a zonal mask", (ZonalMask(), DiscriminantMask(80))),
+    "ccodct": ("odct on clustered, partly named photos", (ConstrainedKMeans(), DiscriminantMask(80))),
+    "zm-ccodct": ("ccodct within a zonal mask", (ZonalMask(), ConstrainedKMeans(), DiscriminantMask(80))),
+    "zigzag-ccodct": ("ccodct within a zigzag mask", (ZigzagMask(150), ConstrainedKMeans(), DiscriminantMask(80))),
 }
+_THEN_SUBSPACE = ("zigzag", "odct", "zm-odct", "zm-ccodct")
 
 
-def _dct(mask: str, subspace: str = "", *after: Any, **fields: Any) -> Pipeline:
+def _dct(mask: str, subspace: str = "", *after: Any, metric: str = "l1") -> Pipeline:
     about, steps = _MASKS[mask]
     name, about = (f"{mask}-{subspace}", f"{mask}, then {subspace.upper()}") if subspace else (mask, about)
-    return Pipeline(name, about, DCT, steps + after, counted=type(steps[-1]), paper=_NN_L2, **fields)
+    return Pipeline(name, about, DCT, steps + after, "nfl", metric, counted=type(steps[-1]), paper=_NN_L2)
 
-
-_THEN_SUBSPACE = ("zigzag", "odct", "zm-odct", "zm-ccodct")
 
 # fmt: off
 _ROWS = (
     Pipeline("fusion", "joined features and a shipped base model; the default", PRETRAINED),
     Pipeline("resnet", "dlib's ResNet, from --weights", PRETRAINED),
     Pipeline("onnx", "any embedder of 112x112 chips, from --weights", PRETRAINED),
-    Pipeline("pixels-pca", "Eigenfaces", PIXELS, (GramPCA(100),), counted=GramPCA, paper=_NN_L2),
-    Pipeline("pixels-lda", "Fisherfaces", PIXELS, (GramPCA(200), ShrunkLDA()), metric="cosine", counted=GramPCA,
+    Pipeline("pixels-pca", "Eigenfaces", PIXELS, (GramPCA(100),), "nfl", counted=GramPCA, paper=_NN_L2),
+    Pipeline("pixels-lda", "Fisherfaces", PIXELS, (GramPCA(200), ShrunkLDA()), "nn", "cosine", counted=GramPCA,
              paper=_NN_L2),
-    Pipeline("lbp", "local binary patterns", LBP, paper={"feature": PLAIN_LBP, "classifier": "nn", "metric": "chi2"}),
+    Pipeline("lbp", "local binary patterns", LBP, paper={"feature": PLAIN_LBP, **_NN_CHI2}),
     Pipeline("ldp", "second-order local derivative patterns", LDP,
-             paper={"feature": PLAIN_LBP.but(coding="sign"), "classifier": "nn", "metric": "chi2"}),
-    Pipeline("ldp-pca", "LDP with thresholded coding, then PCA", THRESHOLDED, (GramPCA(200),), counted=GramPCA,
+             paper={"feature": PLAIN_LBP.but(coding="sign"), **_NN_CHI2}),
+    Pipeline("ldp-pca", "LDP with thresholded coding, then PCA", THRESHOLDED, (GramPCA(150),), counted=GramPCA,
              paper={"feature": PLAIN_LBP.but(coding="threshold", gain=0.08), "components": 100, **_NN_L2}),
-    Pipeline("gabor-pca", "Gabor magnitudes, then PCA", GABOR, (GramPCA(200),), "nfl", "cosine", counted=GramPCA,
+    Pipeline("gabor-pca", "Gabor magnitudes, then PCA", GABOR, (GramPCA(200, whiten=0.5),), "nfl", "cosine",
+             counted=GramPCA, paper={"steps": (GramPCA(),), **_GABOR_PAPER}),
+    Pipeline("gabor-lda", "Gabor magnitudes, then PCA and LDA", GABOR, (GramPCA(200), ShrunkLDA()), counted=GramPCA,
              paper=_GABOR_PAPER),
-    Pipeline("gabor-lda", "Gabor magnitudes, then PCA and LDA", GABOR, (GramPCA(200), ShrunkLDA()), "nn", "cosine",
-             counted=GramPCA, paper=_GABOR_PAPER),
     Pipeline("sift", "OpenCV's SIFT descriptors", SIFT, (), "match", "cosine", paper=_GAUSSIANS),
     Pipeline("lpp-sift", "SIFT patches, then LPP with a ridge", PATCHES, (RidgeLPP(40),), "match", "cosine",
              counted=RidgeLPP, paper=_GAUSSIANS),
     Pipeline("bslpp", "pixels, then LPP refined on the Bhattacharyya bound", PIXELS,
-             (SvdLPP(rank=60), BhattacharyyaProjection(30)), metric="cosine", counted=BhattacharyyaProjection,
+             (SvdLPP(rank=80), BhattacharyyaProjection(25)), "nn", "cosine", counted=BhattacharyyaProjection,
              paper=_NN_L2),
     Pipeline("svd-lpp-sift", "SIFT patches, then SVD-LPP refined on the Bhattacharyya bound", PATCHES,
              (SvdLPP(), BhattacharyyaProjection(40)), "match", "cosine", counted=BhattacharyyaProjection,

@@ -60,10 +60,14 @@ def standalone(model: Model) -> bytes:
         width = len(projection.mean)
     distances, owners = (_calibrated if recipe.classifier == "calibrated" else _geometric)(graph, embedding, model)
 
-    graph("ReduceMin", distances, axes=[1], keepdims=0, output="distance")
-    graph("Gather", owners, graph("ArgMin", distances, axis=1, keepdims=0), output="person")
+    # As on the device, a face that is nearest to a known stranger has its distance put beyond the threshold.
+    to_named = graph("Add", distances, np.where(np.array(gallery.names)[owners] == STRANGER, 1e30, 0))
+    least, least_named = (graph("ReduceMin", table, axes=[1], keepdims=0) for table in (distances, to_named))
+    penalty = graph("Where", graph("Less", least, least_named), 1.001 * model.threshold, 0.0)
+    graph("Add", least_named, penalty, output="distance")
+    graph("Gather", owners, graph("ArgMin", to_named, axis=1, keepdims=0), output="person")
     graph("Gather", gallery.names, "person", output="nearest")
-    near = graph("Less", "distance", model.threshold)
+    near = graph("Less", "distance", float(model.threshold))
     graph("Gather", (*gallery.names, STRANGER), graph("Where", near, "person", len(gallery.names)), output="name")
 
     kinds = {

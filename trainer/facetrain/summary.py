@@ -12,12 +12,13 @@ def summarise(training: Training, folder: Path) -> tuple[dict[str, Any], str]:
     """Return the summary for programs and for people."""
     model, probes = training.model, training.held_out
     counts, right, tested = model.gallery.photo_counts(), probes.nearest == probes.labels, len(probes.labels)
+    size = model.gallery.embeddings.shape[1]
     record = {
         "model": str(folder),
         "pipeline": model.recipe.pipeline,
         "people": counts,
         "photos": sum(counts.values()),
-        "components": model.gallery.embeddings.shape[1],
+        "components": size,
         "threshold": model.threshold,
         "held_out": tested,
         "accuracy": round(float(right.mean()), 4) if tested else None,
@@ -27,8 +28,8 @@ def summarise(training: Training, folder: Path) -> tuple[dict[str, Any], str]:
         "warnings": training.warnings,
     }
     lines = [
-        f"Trained {record['pipeline']} on {_count(record['photos'], 'photo', 'photos')} of "
-        f"{_count(len(counts), 'person', 'people')}, with {_count(record['components'], 'component', 'components')}.",
+        f"Trained {record['pipeline']} on {_count(sum(counts.values()), 'photo', 'photos')} of "
+        f"{_count(len(counts), 'person', 'people')}, with {_count(size, 'component', 'components')}.",
         "  " + ", ".join(f"{name} ({count})" for name, count in counts.items()),
     ]
     if training.skipped:
@@ -39,8 +40,8 @@ def summarise(training: Training, folder: Path) -> tuple[dict[str, Any], str]:
         lines += [f"  {path}: {name}" for path, name in training.admitted]
     if tested:
         lines += [
-            f"Of {tested} photos left out of the fit in turn, {record['accuracy']:.1%} were nearest to the right person "
-            f"and {record['named']:.1%} got the name."
+            f"Of {tested} photos left out of the fit in turn, {record['accuracy']:.1%} were nearest to the right "
+            f"person and {record['named']:.1%} got the name."
         ]
     else:
         lines += ["No accuracy estimate: that needs someone with two photos."]
@@ -48,5 +49,5 @@ def summarise(training: Training, folder: Path) -> tuple[dict[str, Any], str]:
     return record, "\n".join([*lines, f"The model is in {folder}."])
 
 
-def _count(number: Any, one: str, several: str) -> str:
+def _count(number: int, one: str, several: str) -> str:
     return f"{number} {one if number == 1 else several}"

@@ -17,7 +17,7 @@ from facetrain.pipelines import Pipeline
 from facetrain.samples import Samples, extract
 from facetrain.subspace import UNLABELLED, ConstrainedKMeans, ShrunkLDA
 
-_ADMISSION_RATE = 1e-4  # A stranger in the gallery would be named at every visit, so this is far stricter than naming.
+_ADMISSION_RATE = 1e-3  # A stranger in the gallery would be named at every visit, so this is far stricter than naming.
 _USE_FUSION = "The default pipeline, fusion, works from one photo of one person."
 
 
@@ -88,7 +88,7 @@ def train(
     model = build_model(pipeline, photos.geometry, state.steps, gallery, threshold, file_format)
 
     admitted = [(paths[usable[index]], names[labels[index]]) for index in state.train[len(given) :]]
-    warnings += _cautions(pipeline, len(names), held_out, threshold)
+    warnings += _cautions(pipeline, labels, held_out, threshold)
     return Training(model, state, held_out, skipped, warnings, admitted)
 
 
@@ -106,16 +106,14 @@ def _admit(pipeline: Pipeline, samples: Samples, labels: Indices) -> Indices:
     return labels
 
 
-def _cautions(pipeline: Pipeline, people: int, held_out: calibrate.Probes, threshold: float) -> list[str]:
+def _cautions(pipeline: Pipeline, labels: Indices, held_out: calibrate.Probes, threshold: float) -> list[str]:
     if pipeline.base:
         return []
-    if people < calibrate.LEAST_PEOPLE:
+    if labels.max() + 1 < calibrate.LEAST_PEOPLE or np.sum(labels != UNLABELLED) < calibrate.LEAST_PHOTOS:
         return [
-            f"This model names nobody and gives only the nearest person: {pipeline.name} needs at least "
-            f"{calibrate.LEAST_PEOPLE} people to learn how near a stranger comes. {_USE_FUSION}"
+            f"This model names nobody and gives only the nearest person: to learn how near a stranger comes, "
+            f"{pipeline.name} needs {calibrate.LEAST_PEOPLE} people and {calibrate.LEAST_PHOTOS} photos. {_USE_FUSION}"
         ]
     if not len(held_out.labels) or np.mean(held_out.distances < threshold) < 0.5:
-        return [
-            f"To keep strangers unnamed, {pipeline.name} will leave most faces unnamed with these photos. {_USE_FUSION}"
-        ]
+        return [f"To keep strangers unnamed, {pipeline.name} will leave most faces unnamed here. {_USE_FUSION}"]
     return []

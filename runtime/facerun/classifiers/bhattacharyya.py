@@ -28,7 +28,7 @@ def half_log_det(covariances: Floats) -> Floats:
 
 
 def build(gallery: Gallery, metric: str, shrinkage: float) -> Classifier:
-    """A face has about as many keypoints as dimensions, so covariances are shrunk toward the gallery's mean variance."""
+    """A face has about as many keypoints as dimensions, so covariances shrink toward the mean variance."""
     floor = shrinkage * max(float(gallery.embeddings.var(axis=0).mean()), 1e-9) * np.eye(gallery.embeddings.shape[1])
 
     def gaussian(rows: Floats) -> tuple[Floats, Floats]:

@@ -54,7 +54,8 @@ def image(figure: Figure, description: str) -> str:
     with matplotlib.rc_context({"svg.fonttype": "none"}), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph|Matplotlib currently does not support")
         figure.savefig(buffer, format="svg", bbox_inches="tight", metadata={"Date": None})
-    return f'<img alt="{escape(description)}" src="data:image/svg+xml;base64,{base64.b64encode(buffer.getvalue()).decode()}">'
+    data = base64.b64encode(buffer.getvalue()).decode()
+    return f'<img alt="{escape(description)}" src="data:image/svg+xml;base64,{data}">'
 
 
 def curves(

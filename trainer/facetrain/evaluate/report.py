@@ -46,14 +46,14 @@ def report(results: Sequence[Result], protocol: Protocol, false_accept: float) -
         )
     parts = [
         page.paragraph(
-            f"{len(results[0].names)} people, {protocol.per_person} training photos each, {protocol.splits} random splits "
-            f"with seed {protocol.seed}. Rank-1 is the mean and standard deviation over splits, with no rejection."
+            f"{len(results[0].names)} people, {protocol.per_person} training photos each, {protocol.splits} random "
+            f"splits with seed {protocol.seed}. Rank-1 is the mean and standard deviation over splits, with no rejection."
         ),
         page.table(header(false_accept), [cells(result.to_json(false_accept)) for result in results]),
         page.paragraph(
-            "Named: the share of members who get their own name at the threshold that names the stated share of strangers, "
-            "who are a quarter of the people, kept out of a second fit. Training is one fit from features; a face is "
-            "features, projection and matching; both on one thread."
+            "Named: the share of members who get their own name at the threshold that names the stated share of "
+            "strangers, who are a quarter of the people, kept out of a second fit. Training is one fit from features; "
+            "a face is features, projection and matching; both on one thread."
         ),
         page.row(*plots),
     ]

@@ -72,8 +72,8 @@ def _load(protocol: Protocol, geometry: ChipGeometry, said: set[str]) -> Faces:
     few = [name for name, count in counts.items() if count <= protocol.per_person]
     if len(counts) - len(few) < 2:
         raise FacerunError(
-            f"Testing needs at least 2 people with more than {protocol.per_person} different photos, and {protocol.photos} "
-            f"has {len(counts) - len(few)}. Add photos, or lower --train-per-person."
+            f"Testing needs at least 2 people with more than {protocol.per_person} different photos, and "
+            f"{protocol.photos} has {len(counts) - len(few)}. Add photos, or lower --train-per-person."
         )
     if few:
         listed = ", ".join(few[:10]) + (f" and {len(few) - 10} more" if len(few) > 10 else "")

@@ -38,7 +38,7 @@ def _run(bench: Bench, data: str, rows: dict[str, Pipeline]) -> tuple[Curves, Cu
             f"{TITLES[data]}, true names in the gallery", SIZES, {"odct": curves["odct"]} | told, "coefficients"
         )
     )
-    note = "The ccodct pipelines are told the names of 60% of the training photos; the rest enter the gallery under their cluster's."
+    note = "ccodct is told the names of 60% of the training photos; the rest enter the gallery under their cluster's."
     return curves, curves | told, by_photos, [page.paragraph(note), page.row(*plots)]
 
 

@@ -98,7 +98,7 @@ def on_pie(bench: Bench) -> Findings:
         for name, (paper, (plain, equalised)) in experiments.items()
     ]
     note = (
-        "This copy of PIE is 32×32 with five poses, so the figures do not compare with the paper's. The protocols are its "
-        "own, on the first 25 people. The pose test keeps the flash fixed and takes the mean over the 21 flashes."
+        "This copy of PIE is 32×32 with five poses, so the figures do not compare with the paper's. The protocols "
+        "are its own, on the first 25 people. The pose test keeps the flash fixed, and is the mean over the 21 flashes."
     )
     return Findings(claims, [page.paragraph(note)])

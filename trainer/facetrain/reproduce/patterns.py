@@ -22,6 +22,7 @@ def ranking(data: str, bench: Bench) -> Findings:
     if data == "yale":
         # Matching a probe includes projecting it, so the two are timed from the chip.
         ours, plain = (bench.costs(data, PIPELINES[name].as_in_paper()) for name in RANKED[:2])
-        times = f"a face {ours.face_ms:.2f} against {plain.face_ms:.2f} ms; matching {ours.match_ms:.2f} against {plain.match_ms:.2f} ms"
+        times = f"a face {ours.face_ms:.2f} against {plain.face_ms:.2f} ms; "
+        times += f"matching alone {ours.match_ms:.2f} against {plain.match_ms:.2f} ms"
         claims.append(judged("ldp-pca is faster than ldp", "no figure", times, ours.face_ms < plain.face_ms))
     return Findings(claims, [page.row(*plots)])

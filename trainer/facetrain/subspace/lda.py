@@ -13,7 +13,7 @@ class ShrunkLDA(LinearStep):
     With one sample a class there is no scatter, and the axes are the principal ones of the samples.
     """
 
-    def __init__(self, n_components: int | None = None, shrinkage: float = 0.5) -> None:
+    def __init__(self, n_components: int | None = None, shrinkage: float = 0.15) -> None:
         self.n_components = n_components
         self.shrinkage = shrinkage
 
