@@ -5,7 +5,6 @@ strangers from the same camera.
 """
 
 import argparse
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -26,7 +25,7 @@ def household(pipeline: Pipeline, samples: Samples, labels: Indices, size: int, 
     members = np.sort(np.random.default_rng(seed).choice(np.unique(labels[split.test]), size, replace=False))
     known = np.isin(labels, members)
     train, numbers = split.train[known[split.train]], np.searchsorted(members, labels)
-    own = replace(samples, rows=samples.rows[samples.row_indices(train)], counts=samples.counts[train])
+    own = samples.only(train)
     threshold = calibrate.threshold(calibrate.held_out_people(pipeline, own, numbers[train]), 0.01)
     probes = np.setdiff1d(np.arange(len(labels)), train)
     table = distances(pipeline, fit(pipeline, samples, train, numbers[train]), probes, size)

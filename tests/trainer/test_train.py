@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 
@@ -67,15 +69,21 @@ def test_poor_photos_give_a_model_or_a_reason(name, case, photo_set):
         assert np.isfinite(Judge(model).distances(Embedder(model)(photos.chips[0]))).all()
 
 
-def test_unlabelled_photos_join_only_the_right_galleries(photo_set):
-    pipeline, household = PIPELINES["zm-ccodct"], range(1, 21)
-    loose = photo_set(pipeline, range(1, 41), range(4, 11))
-    loose.names = [""] * len(loose.names)
-    named = photo_set(pipeline, household, (1, 2, 3))
-    training = train(pipeline, named, loose)
-    assert len(training.admitted) >= 20
-    assert all(path.parent.name == name for path, name in training.admitted)
-    assert sum(training.model.gallery.photo_counts().values()) == len(named.chips) + len(training.admitted)
+def test_unlabelled_photos_join_only_the_right_galleries(facetrain, album):
+    named, loose = album(range(1, 21), (1, 2, 3)), album(range(1, 41), range(4, 11), "loose")
+    code, (summary,), _ = facetrain("train", named, "--cropped", "--pipeline", "zm-ccodct", "--unlabelled", loose)
+    assert code == 0
+    assert len(summary["admitted"]) >= 40
+    assert all(Path(entry["source"]).parent.name == entry["name"] for entry in summary["admitted"])
+    assert summary["photos"] > len(summary["admitted"]) + 50
+
+
+def test_recomputed_patches_give_the_same_model(photo_set, monkeypatch):
+    pipeline = PIPELINES["svd-lpp-sift"]
+    photos = photo_set(pipeline, (1, 2), (1, 2))
+    held = train(pipeline, photos).model.gallery.embeddings
+    monkeypatch.setattr("facetrain.samples.MOST_HELD", 1)
+    np.testing.assert_allclose(train(pipeline, photos).model.gallery.embeddings, held, atol=1e-5)
 
 
 def test_a_shared_memo_changes_no_embedding(photo_set):

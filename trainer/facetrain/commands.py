@@ -46,7 +46,8 @@ def train(arguments: Namespace) -> None:
 
 def evaluate(arguments: Namespace) -> None:
     from facetrain.evaluate import report, run
-    from facetrain.evaluate.trials import workers
+    from facetrain.evaluate.results import Result
+    from facetrain.evaluate.workers import open_workers
 
     names = [name.strip() for given in arguments.pipeline or ["fusion"] for name in given.split(",") if name.strip()]
     if "all" in names:
@@ -59,9 +60,9 @@ def evaluate(arguments: Namespace) -> None:
     protocol = run.Protocol(
         arguments.photos, arguments.cropped, arguments.train_per_person, arguments.splits, arguments.seed
     )
-    results = []
-    with workers(arguments.jobs, arguments.scheduler):
-        for result in run.evaluate(chosen, protocol):
+    results: list[Result] = []
+    with open_workers(arguments.jobs, arguments.scheduler) as workers:
+        for result in run.evaluate(chosen, protocol, workers):
             record, title = result.to_json(rate), "" if results else report.line(report.header(rate)) + "\n"
             emit(record, title + report.line(report.cells(record)), as_json=arguments.json)
             results.append(result)
@@ -71,13 +72,14 @@ def evaluate(arguments: Namespace) -> None:
 
 
 def reproduce(arguments: Namespace) -> None:
-    from facetrain.evaluate.trials import workers
+    from facetrain.evaluate.workers import open_workers
     from facetrain.reproduce import report, run_experiments
     from facetrain.reproduce.bench import Bench
 
     _check_target(arguments.report)
-    bench, sections = Bench(arguments.data, arguments.splits, arguments.seed), []
-    with workers(arguments.jobs, arguments.scheduler):
+    sections = []
+    with open_workers(arguments.jobs, arguments.scheduler) as workers:
+        bench = Bench(arguments.data, arguments.splits, arguments.seed, workers)
         for section in run_experiments(bench):
             for claim in section.claims:
                 readable = f"{claim.verdict:14} {claim.claim}: {claim.ours} (paper: {claim.paper})"

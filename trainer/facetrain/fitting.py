@@ -14,7 +14,7 @@ from facetrain.pipelines import Pipeline
 from facetrain.samples import Samples
 from facetrain.subspace import UNLABELLED, ConstrainedKMeans, LinearStep, UnitScale
 
-MOST_KEYPOINTS = 20_000  # to fit on; far more than a hundred axes need
+MOST_KEYPOINTS = 10_000  # to fit on; far more than a hundred axes need
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -54,7 +54,7 @@ def fit(pipeline: Pipeline, samples: Samples, train: Indices, labels: Indices, m
 
 
 def _truncated(state: Fit, size: int) -> Fit:
-    embeddings = replace(state.embeddings, rows=np.ascontiguousarray(state.embeddings.rows[:, :size]))
+    embeddings = state.embeddings.mapped(lambda rows: np.ascontiguousarray(rows[:, :size]))
     return replace(state, steps=(*state.steps[:-1], state.steps[-1].truncated(size)), embeddings=embeddings)
 
 
@@ -65,10 +65,10 @@ def _after(step: Any, state: Fit) -> Fit:
         order = np.argsort(np.random.default_rng(0).permutation(labels.max() + 1)[labels], kind="stable")
         order = order[np.cumsum(samples.counts[train[order]]) <= MOST_KEYPOINTS]
         train, labels = train[order], labels[order]
-    step.fit(samples.rows[samples.row_indices(train)], np.repeat(labels, samples.counts[train]))
+    step.fit(samples.only(train).rows, np.repeat(labels, samples.counts[train]))
     if isinstance(step, ConstrainedKMeans):
         return replace(state, labels=step.transduction_)
-    return replace(state, steps=(*state.steps, step), embeddings=replace(samples, rows=step.transform(samples.rows)))
+    return replace(state, steps=(*state.steps, step), embeddings=samples.mapped(step.transform))
 
 
 def distances(pipeline: Pipeline, state: Fit, probes: Indices, people: int) -> Floats:
@@ -78,7 +78,7 @@ def distances(pipeline: Pipeline, state: Fit, probes: Indices, people: int) -> F
     if len(usable) and len(state.train):
         gallery = Gallery.of([str(label) for label in state.labels.tolist()], state.embeddings.of(state.train))
         classify = build_classifier(pipeline.recipe(pipeline.geometry), gallery)
-        result[np.ix_(usable, [int(name) for name in gallery.names])] = classify(state.embeddings.of(probes[usable]))
+        result[np.ix_(usable, np.array(gallery.names).astype(np.intp))] = classify(state.embeddings.of(probes[usable]))
     return result
 
 

@@ -41,7 +41,7 @@ class Pipeline:
     classifier: str = "nn"
     metric: str = "l2"
     light: str = "none"
-    counted: type | None = None  # the step whose size `--components` sets
+    counted: type[Any] | None = None  # the step whose size `--components` sets
     paper: dict[str, Any] = field(default_factory=dict)  # arguments of `but`
     base: Model | None = None  # the pretrained model, once it is loaded
 
@@ -73,7 +73,7 @@ class Pipeline:
             self.name, geometry, feature.module, feature.settings, self.light, self.classifier, settings, self.metric
         )
 
-    def tuned(self, kind: type | None, **settings: Any) -> "Pipeline":
+    def tuned(self, kind: type[Any] | None, **settings: Any) -> "Pipeline":
         """Return the pipeline with other settings for its step of this kind, if it has one."""
         steps = (copy.copy(step).set_params(**settings) if type(step) is kind else step for step in self.steps)
         return replace(self, steps=tuple(steps))

@@ -1,6 +1,6 @@
 """The features of a set of photos, computed once."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,7 +9,10 @@ from tqdm import tqdm
 from facerun.arrays import Floats, Indices, Pixels
 from facerun.features import build_extractor
 from facerun.model.embedder import Embedder
+from facerun.model.recipe import Recipe
 from facetrain.pipelines import Pipeline
+
+MOST_HELD = 800  # photos whose keypoint patches stay in memory, at about 0.6 MB each
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -31,23 +34,48 @@ class Samples:
         # Concatenating would hold every keypoint's patch twice.
         return cls(np.fromiter(rows(), np.dtype((np.float32, width))), np.array(counts, np.intp))
 
-    def row_indices(self, photos: Indices) -> Indices:
-        counts = self.counts[photos]
-        return np.repeat(np.cumsum(self.counts)[photos] - np.cumsum(counts), counts) + np.arange(counts.sum())
-
     def of(self, photos: Indices) -> list[Floats]:
         """Return the rows of each of these photos."""
-        ends = np.cumsum(self.counts)[photos]
-        return [
-            self.rows[end - count : end] for end, count in zip(ends.tolist(), self.counts[photos].tolist(), strict=True)
-        ]
+        ends, counts = np.cumsum(self.counts)[photos].tolist(), self.counts[photos].tolist()
+        return [self.rows[end - count : end] for end, count in zip(ends, counts, strict=True)]
+
+    def only(self, photos: Indices) -> "Samples":
+        counts = self.counts[photos]
+        shifts = np.cumsum(self.counts)[photos] - np.cumsum(counts)
+        return Samples(self.rows[np.repeat(shifts, counts) + np.arange(counts.sum())], counts)
+
+    def mapped(self, transform: Callable[[Floats], Floats]) -> "Samples":
+        return Samples(transform(self.rows), self.counts)
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Recomputed(Samples):
+    """Keypoint patches take 150 times the memory of their chip, so a large set's are cut again when needed."""
+
+    recipe: Recipe
+    chips: Sequence[Pixels]
+
+    def only(self, photos: Indices) -> Samples:
+        describe = build_extractor(self.recipe)
+        return Samples.gather((describe(self.chips[index]) for index in photos), self.rows.shape[1])
+
+    def mapped(self, transform: Callable[[Floats], Floats]) -> Samples:
+        usable = np.flatnonzero(self.counts)
+        batches = np.array_split(usable, 1 + len(usable) // 100)
+        return Samples(np.concatenate([transform(self.only(batch).rows) for batch in batches]), self.counts)
 
 
 def extract(pipeline: Pipeline, chips: Sequence[Pixels]) -> Samples:
     """Return what the pipeline's steps are fitted on: features, or a pretrained model's finished embeddings."""
-    describe = Embedder(pipeline.base) if pipeline.base else build_extractor(pipeline.recipe(pipeline.geometry))
-    shown = tqdm(chips, "Features", unit=" photos", disable=None, leave=False)
-    return Samples.gather(map(describe, shown), describe(chips[0]).shape[1])
+    recipe = pipeline.recipe(pipeline.geometry)
+    describe = Embedder(pipeline.base) if pipeline.base else build_extractor(recipe)
+    photos, first = (
+        map(describe, tqdm(chips, "Features", unit=" photos", disable=None, leave=False)),
+        describe(chips[0]),
+    )
+    if pipeline.has_keypoints and pipeline.steps and len(chips) > MOST_HELD:
+        return Recomputed(first[:0], np.array([len(rows) for rows in photos]), recipe, chips)
+    return Samples.gather(photos, first.shape[1])
 
 
 def by_feature(pipelines: Iterable[Pipeline]) -> list[list[Pipeline]]:

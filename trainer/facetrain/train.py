@@ -1,37 +1,37 @@
 """From chips to a model, and an account of how it went."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
 from facerun.arrays import Indices
+from facerun.classifiers import build_classifier
 from facerun.errors import FacerunError
 from facerun.model.gallery import Gallery
 from facerun.model.model import Model
 from facetrain import calibrate
 from facetrain.export import build_model
-from facetrain.fitting import Fit, distances, fit, named_only, nearest
+from facetrain.fitting import fit, named_only, nearest
 from facetrain.photos import PhotoSet
 from facetrain.pipelines import Pipeline
 from facetrain.samples import Samples, extract
 from facetrain.subspace import UNLABELLED, ConstrainedKMeans, ShrunkLDA
 
-_ADMISSION_RATE = 1e-3  # A stranger in the gallery would be named at every visit, so this is far stricter than naming.
+_ADMISSION_RATE = 1e-4  # A stranger in the gallery would be named at every visit, so this is far stricter than naming.
 _USE_FUSION = "The default pipeline, fusion, works from one photo of one person."
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Training:
     model: Model
-    fit: Fit
     held_out: calibrate.Probes
     skipped: list[tuple[Path, str]]
     warnings: list[str]
-    admitted: list[tuple[Path, str]] = field(default_factory=list)  # unlabelled photos, and whose gallery they joined
+    admitted: list[tuple[Path, str]]  # unlabelled photos, and whose gallery they joined
 
 
-def check_enough(pipeline: Pipeline, people: int, photos: int) -> None:
+def _check_enough(pipeline: Pipeline, people: int, photos: int) -> None:
     if people < 2 and any(isinstance(step, ShrunkLDA | ConstrainedKMeans) for step in pipeline.steps):
         raise FacerunError(
             f"{pipeline.name} learns what tells people apart, so it needs at least 2 people. {_USE_FUSION}"
@@ -50,35 +50,18 @@ def train(
     false_accept: float = 0.01,
     file_format: str = "onnx",
 ) -> Training:
-    sets = [photos, unlabelled] if unlabelled else [photos]
-    chips, paths = [chip for part in sets for chip in part.chips], [path for part in sets for path in part.paths]
-    skipped, warnings = (
-        [entry for part in sets for entry in part.skipped],
-        [text for part in sets for text in part.warnings],
-    )
-    samples = extract(pipeline, chips)
-
-    usable = np.flatnonzero(samples.counts)
-    skipped += [
-        (paths[index], "no SIFT keypoint; use a sharper photo") for index in np.flatnonzero(samples.counts == 0)
-    ]
-    samples = replace(samples, counts=samples.counts[usable])
-    given = [photos.names[index] for index in usable if index < len(photos.names)]
-    if not given:
-        raise FacerunError(
-            f"No photo has a SIFT keypoint, which {pipeline.name} needs. Use sharper photos or another pipeline."
-        )
-    names = sorted(set(given))
-    warnings += [
-        f"{name} is left out: no photo has a SIFT keypoint." for name in sorted(set(photos.names) - set(names))
-    ]
-    numbers = {name: number for number, name in enumerate(names)}
-    labels = np.array([numbers[name] for name in given] + [UNLABELLED] * (len(usable) - len(given)))
-    check_enough(pipeline, len(names), len({chips[index].tobytes() for index in usable}))
+    loose = unlabelled or PhotoSet(photos.geometry)
+    samples = extract(pipeline, photos.chips + loose.chips)
+    if not samples.counts.all():
+        kept = _with_keypoints(photos, samples.counts)
+        return train(pipeline, kept, false_accept=false_accept, file_format=file_format)
+    people, given = np.unique(photos.names, return_inverse=True)
+    names, labels = people.tolist(), np.concatenate((given, np.full(len(loose.chips), UNLABELLED)))
+    _check_enough(pipeline, len(names), len({chip.tobytes() for chip in photos.chips}))
 
     held_out = calibrate.held_out_photos(pipeline, samples, labels)
-    if unlabelled:
-        labels = _admit(pipeline, samples, labels)
+    if loose.chips:
+        labels[len(given) :] = _admitted(pipeline, samples, labels, photos, loose)
     if pipeline.base:
         threshold = pipeline.base.threshold
     else:
@@ -87,23 +70,43 @@ def train(
     gallery = Gallery.of([names[label] for label in state.labels], state.embeddings.of(state.train))
     model = build_model(pipeline, photos.geometry, state.steps, gallery, threshold, file_format)
 
-    admitted = [(paths[usable[index]], names[labels[index]]) for index in state.train[len(given) :]]
-    warnings += _cautions(pipeline, labels, held_out, threshold)
-    return Training(model, state, held_out, skipped, warnings, admitted)
+    joined = zip(loose.paths, labels[len(given) :], strict=True)
+    admitted = [(path, names[label]) for path, label in joined if label != UNLABELLED]
+    warnings = photos.warnings + loose.warnings + _cautions(pipeline, labels, held_out, threshold)
+    if unlabelled and (rest := len(loose.chips) - len(admitted)):
+        warnings.append(
+            f"{rest} unlabelled faces are not surely anyone's, so they shaped the mask but joined no gallery."
+        )
+    return Training(model, held_out, photos.skipped + loose.skipped, warnings, admitted)
 
 
-def _admit(pipeline: Pipeline, samples: Samples, labels: Indices) -> Indices:
-    """Name the unlabelled photos that are in a person's cluster and nearer to them than a stranger comes.
+def _with_keypoints(photos: PhotoSet, counts: Indices) -> PhotoSet:
+    kept = PhotoSet(photos.geometry, skipped=list(photos.skipped), warnings=list(photos.warnings))
+    for name, path, chip, count in zip(photos.names, photos.paths, photos.chips, counts, strict=True):
+        if count:
+            kept.add(name, path, chip)
+        else:
+            kept.skipped.append((path, "no SIFT keypoint; use a sharper photo"))
+    if not kept.chips:
+        raise FacerunError("No photo has a SIFT keypoint. Use sharper photos or another pipeline.")
+    kept.warnings += [
+        f"{name} has no usable photo and is left out." for name in sorted({*photos.names} - {*kept.names})
+    ]
+    return kept
 
-    Clustering alone gives every stranger to someone. The other photos still shape the mask.
+
+def _admitted(pipeline: Pipeline, samples: Samples, labels: Indices, photos: PhotoSet, loose: PhotoSet) -> Indices:
+    """Return each unlabelled photo's cluster where the default pipeline gives the same name, else UNLABELLED.
+
+    Clustering gives every stranger to someone, and DCT distances are too weak to take them out again.
     """
-    limit = calibrate.threshold(calibrate.held_out_people(pipeline, samples, labels), _ADMISSION_RATE)
-    state, loose = fit(pipeline, samples, np.arange(len(labels)), labels), np.flatnonzero(labels == UNLABELLED)
-    table = distances(pipeline, named_only(state, labels), loose, labels.max() + 1)
-    sure = loose[(nearest(table) == state.labels[loose]) & (table.min(axis=1) < limit)]
-    labels = labels.copy()
-    labels[sure] = state.labels[sure]
-    return labels
+    from facetrain.base import base_model
+
+    clusters = fit(pipeline, samples, np.arange(len(labels)), labels).labels[len(photos.chips) :]
+    judge = base_model("fusion", weights=None, false_accept=_ADMISSION_RATE)
+    gallery = Gallery.of(photos.names, [signature[None] for signature in photos.signatures])
+    table = build_classifier(judge.recipe, gallery)([signature[None] for signature in loose.signatures])
+    return np.where((nearest(table) == clusters) & (table.min(axis=1) < judge.threshold), clusters, UNLABELLED)
 
 
 def _cautions(pipeline: Pipeline, labels: Indices, held_out: calibrate.Probes, threshold: float) -> list[str]:

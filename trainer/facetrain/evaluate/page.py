@@ -65,7 +65,7 @@ def curves(
     figure = Figure(figsize=(5.6, 3.6))
     axes = figure.add_subplot(title=title, xlabel=x_label, ylabel=f"{y_label}, %", xscale="log" if log else "linear")
     for number, (name, values) in enumerate(shares.items()):
-        style = {"linestyle": _DASHES[number // 10 % 3], "marker": "." if len(x) <= 20 else ""}
+        style: dict[str, Any] = {"linestyle": _DASHES[number // 10 % 3], "marker": "." if len(x) <= 20 else ""}
         axes.plot(x, [100 * value for value in values], label=name, **style)
     if log:
         axes.xaxis.set_major_formatter("{x:g}")

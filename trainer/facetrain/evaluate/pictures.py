@@ -47,7 +47,10 @@ def learned(pipeline: Pipeline, state: Fit) -> str:
     tiles = {str(number): draw(component) for number, component in enumerate(components[:_SHOWN], 1)}
     title = f"Leading components, {meaning}"
     if any(isinstance(step, Mask) for step in state.steps):
-        tiles, title = {"DCT mask": _square(components.any(axis=0))} | tiles, f"Kept coefficients in white. {title}"
+        tiles, title = (
+            {"DCT mask": _square(np.abs(components).max(axis=0) > 0)} | tiles,
+            f"Kept coefficients in white. {title}",
+        )
     figure = Figure(figsize=(1.3 * len(tiles), 1.6))
     figure.suptitle(title, fontsize="medium", y=1.05)
     for axes, (name, tile) in zip(figure.subplots(1, len(tiles), squeeze=False)[0], tiles.items(), strict=True):

@@ -47,7 +47,7 @@ def report(results: Sequence[Result], protocol: Protocol, false_accept: float) -
     parts = [
         page.paragraph(
             f"{len(results[0].names)} people, {protocol.per_person} training photos each, {protocol.splits} random "
-            f"splits with seed {protocol.seed}. Rank-1 is the mean and standard deviation over splits, with no rejection."
+            f"splits with seed {protocol.seed}. Rank-1 is their mean and standard deviation, with no rejection."
         ),
         page.table(header(false_accept), [cells(result.to_json(false_accept)) for result in results]),
         page.paragraph(

@@ -15,6 +15,7 @@ from facetrain.evaluate.costs import measure
 from facetrain.evaluate.results import Result
 from facetrain.evaluate.splits import random_splits, with_strangers
 from facetrain.evaluate.trials import run_trials
+from facetrain.evaluate.workers import Workers
 from facetrain.photos import load_people
 from facetrain.pipelines import Pipeline
 from facetrain.samples import by_feature, extract
@@ -43,7 +44,7 @@ class Protocol:
     seed: int = 0
 
 
-def evaluate(pipelines: Sequence[Pipeline], protocol: Protocol) -> Iterator[Result]:
+def evaluate(pipelines: Sequence[Pipeline], protocol: Protocol, workers: Workers) -> Iterator[Result]:
     loaded: dict[ChipGeometry, Faces] = {}
     said: set[str] = set()
     for group in by_feature(pipelines):
@@ -56,7 +57,8 @@ def evaluate(pipelines: Sequence[Pipeline], protocol: Protocol) -> Iterator[Resu
             raise FacerunError(f"Too few photos have a SIFT keypoint, which {group[0].name} needs. Use sharper photos.")
         opened = with_strangers(splits, faces.labels, protocol.seed) if len(faces.names) >= _LEAST_FOR_STRANGERS else []
         opened = [split for split in opened if samples.counts[split.train].any()]
-        for pipeline, outcomes in zip(group, run_trials(group, samples, faces.labels, splits + opened), strict=True):
+        trials = run_trials(group, samples, faces.labels, splits + opened, workers)
+        for pipeline, outcomes in zip(group, trials, strict=True):
             costs = measure(pipeline, faces.chips, samples, faces.labels, splits[0])
             yield Result(pipeline, faces.names, outcomes[: len(splits)], outcomes[len(splits) :], costs)
 

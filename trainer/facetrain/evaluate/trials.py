@@ -1,18 +1,17 @@
 """Running pipelines on splits, in parallel."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from importlib.util import find_spec
 
 import joblib
 import numpy as np
+from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
 from facerun.arrays import Floats, Indices
-from facerun.errors import FacerunError
 from facetrain.evaluate.splits import Split
+from facetrain.evaluate.workers import IN_PROCESS, Workers
 from facetrain.fitting import Fit, Memo, distances, fit, nearest
 from facetrain.pipelines import Pipeline
 from facetrain.samples import Samples
@@ -27,37 +26,11 @@ class Outcome:
     nearest: Indices
     distances: Floats  # to the nearest
     ranks: Indices  # of the right person, from 0; the number of people where they could not be compared
-    known: Indices  # false for strangers
+    known: NDArray[np.bool_]  # false for strangers
 
     @property
     def accuracy(self) -> float:
         return float(np.mean(self.nearest == self.labels))
-
-
-@contextmanager
-def workers(jobs: int | None, scheduler: str | None) -> Iterator[None]:
-    """Within this, splits run in `jobs` processes, or on the Dask cluster at `scheduler`."""
-    if scheduler is None:
-        with joblib.parallel_config("loky", n_jobs=jobs or -1):
-            yield
-        return
-    if find_spec("distributed") is None:
-        raise FacerunError("--scheduler needs the dask extra. In the checkout, run: pip install '.[dask]'")
-    from distributed import Client
-
-    try:
-        client = Client(scheduler, timeout=10)
-    except (OSError, ValueError):
-        raise FacerunError(
-            f"No Dask scheduler answers at {scheduler}. Give the address that it printed, as tcp://HOST:8786."
-        ) from None
-    with client:
-        if not client.nthreads():
-            raise FacerunError(
-                f"The Dask scheduler at {scheduler} has no worker. Start one with: dask worker {scheduler}"
-            )
-        with joblib.parallel_config("dask", n_jobs=-1):
-            yield
 
 
 def fit_split(pipeline: Pipeline, samples: Samples, labels: Indices, split: Split, memo: Memo | None = None) -> Fit:
@@ -69,20 +42,27 @@ def fit_split(pipeline: Pipeline, samples: Samples, labels: Indices, split: Spli
 
 
 def run_trials(
-    pipelines: Sequence[Pipeline], samples: Samples, labels: Indices, splits: Sequence[Split]
+    pipelines: Sequence[Pipeline],
+    samples: Samples,
+    labels: Indices,
+    splits: Sequence[Split],
+    workers: Workers = IN_PROCESS,
 ) -> list[list[Outcome]]:
     """Return outcomes by pipeline, then by split. The pipelines share one feature, which `samples` holds."""
     if len(splits) > 2 and all(
         pipeline.steps and isinstance(pipeline.steps[0], GramPCA | SvdLPP) for pipeline in pipelines
     ):
         samples = in_own_span(samples)
-    # A few batches a worker: the features travel with each, and the progress bar moves with each.
-    size = -(-len(splits) // (4 * joblib.effective_n_jobs(None)))
-    batches = [splits[start : start + size] for start in range(0, len(splits), size)]
-    tasks = (joblib.delayed(_run_batch)(pipelines, samples, labels, batch) for batch in batches)
     by_split: list[list[Outcome]] = []
-    with tqdm(desc=pipelines[0].name, total=len(splits), unit=" splits", disable=None, leave=False) as progress:
-        for outcomes in joblib.Parallel(return_as="generator")(tasks):
+    with (
+        joblib.parallel_config(workers.backend, n_jobs=workers.jobs),
+        tqdm(desc=pipelines[0].name, total=len(splits), unit=" splits", disable=None, leave=False) as progress,
+    ):
+        # A few batches a worker: the features travel with each, and the progress bar moves with each.
+        size = -(-len(splits) // (4 * joblib.effective_n_jobs(None)))
+        batches = [splits[start : start + size] for start in range(0, len(splits), size)]
+        tasks = (joblib.delayed(_run_batch)(pipelines, samples, labels, batch) for batch in batches)
+        for outcomes in joblib.Parallel(return_as="generator", batch_size=1)(tasks):
             by_split += outcomes
             progress.update(len(outcomes))
     return [list(column) for column in zip(*by_split, strict=True)]
@@ -94,7 +74,7 @@ def in_own_span(samples: Samples) -> Samples:
     This is a shift and a rotation, which PCA undoes. It learns nothing, so test photos may take part.
     """
     count, width = samples.rows.shape
-    if count > min(width // 2, 2000):
+    if samples.counts.max() > 1 or count > min(width // 2, 2000):
         return samples
     centred = samples.rows - samples.rows.mean(axis=0, dtype=np.float64)
     energies, vectors = np.linalg.eigh(centred @ centred.T)

@@ -15,6 +15,7 @@ from facetrain.evaluate.costs import Costs, measure
 from facetrain.evaluate.run import Faces
 from facetrain.evaluate.splits import Split, random_splits
 from facetrain.evaluate.trials import run_trials
+from facetrain.evaluate.workers import IN_PROCESS, Workers
 from facetrain.photos import load_people
 from facetrain.pipelines import Pipeline
 from facetrain.samples import by_feature, extract
@@ -59,10 +60,10 @@ class Findings:
 
 
 class Bench:
-    def __init__(self, data: Path, most_splits: int | None, seed: int) -> None:
+    def __init__(self, data: Path, most_splits: int | None, seed: int, workers: Workers = IN_PROCESS) -> None:
         if not any((data / name).is_dir() for name in TITLES):
             raise FacerunError(f"{data} has no folder orl, yale or pie. docs/evaluation.md says where to get each set.")
-        self.data, self.most_splits, self.seed = data, most_splits, seed
+        self.data, self.most_splits, self.seed, self._workers = data, most_splits, seed, workers
         self._faces: dict[tuple[str, ChipGeometry], Faces] = {}
 
     def faces(self, name: str, pipeline: Pipeline) -> Faces:
@@ -82,7 +83,7 @@ class Bench:
         means, ends = {}, np.cumsum([len(splits) for splits in protocols])
         for group in by_feature(pipelines):
             faces, splits = self.faces(name, group[0]), [split for splits in protocols for split in splits]
-            outcomes = run_trials(group, extract(group[0], faces.chips), faces.labels, splits)
+            outcomes = run_trials(group, extract(group[0], faces.chips), faces.labels, splits, self._workers)
             for pipeline, own in zip(group, outcomes, strict=True):
                 means[pipeline] = [part.mean() for part in np.split(np.array([one.accuracy for one in own]), ends[:-1])]
         return np.array([means[pipeline] for pipeline in pipelines])
