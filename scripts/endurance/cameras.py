@@ -102,7 +102,7 @@ def _facerun_with_usb(stage: Stage, argv: list[str]) -> int:
     from facerun.cli import main
 
     class Capture:
-        def __init__(self, *_: object) -> None:
+        def __init__(self) -> None:
             self._frames = stage.frames(15)
 
         def isOpened(self) -> bool:
@@ -118,7 +118,8 @@ def _facerun_with_usb(stage: Stage, argv: list[str]) -> int:
         def release(self) -> None:
             pass
 
-    vars(cv2)["VideoCapture"] = Capture
+    real = cv2.VideoCapture
+    vars(cv2)["VideoCapture"] = lambda which, *more: Capture() if isinstance(which, int) else real(which, *more)
     sys.argv[1:] = argv
     return main()
 

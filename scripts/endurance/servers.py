@@ -4,6 +4,7 @@ import getpass
 import json
 import os
 import shutil
+import signal
 import socket
 import subprocess
 from collections.abc import Sequence
@@ -122,7 +123,12 @@ class RtspCamera(Server):
         super().__init__("mediamtx", folder / "mediamtx.yml")
         self.url, self._feed = f"rtsp://admin:{PASSWORD}@127.0.0.1:{self.port}/door", feed
         user = {"user": "admin", "pass": PASSWORD, "permissions": [{"action": "publish"}, {"action": "read"}]}
-        config = {"rtspAddress": f"127.0.0.1:{self.port}", "rtspTransports": ["tcp"], "authInternalUsers": [user]}
+        config: dict[str, object] = {
+            "rtspAddress": f"127.0.0.1:{self.port}",
+            "rtspTransports": ["tcp"],
+            "authInternalUsers": [user],
+        }
+        config["readTimeout"] = "60s"  # The feed must outlast a freeze.
         others = dict.fromkeys(("rtmp", "hls", "webrtc", "srt"), False)
         (folder / "mediamtx.yml").write_text(json.dumps(config | others | {"paths": {"door": {}}}))
 
@@ -130,6 +136,13 @@ class RtspCamera(Server):
         super().start()
         output = ("-f", "rtsp", "-rtsp_transport", "tcp", self.url)
         self.processes.append(quietly("ffmpeg", *self._feed, *output, stdin=subprocess.PIPE, bufsize=0))
+
+    def freeze(self) -> None:
+        """Leave every connection open and silent."""
+        self.processes[0].send_signal(signal.SIGSTOP)
+
+    def thaw(self) -> None:
+        self.processes[0].send_signal(signal.SIGCONT)
 
     def is_published(self) -> bool:
         return quietly("ffprobe", "-analyzeduration", "1", "-probesize", "32", self.url).wait() == 0

@@ -1,7 +1,6 @@
 """Trials against a real RTSP server."""
 
 import os
-import signal
 import sys
 import threading
 import time
@@ -50,7 +49,7 @@ def restarts(setting: Setting) -> Iterator[Finding]:
             before = run.resources()
             for fault, spell_s in [*(("killed", n % 7) for n in range(kills)), *(("frozen", s) for s in freezes)]:
                 broken_s = time.monotonic()
-                camera.kill() if fault == "killed" else camera.processes[0].send_signal(signal.SIGSTOP)
+                camera.kill() if fault == "killed" else camera.freeze()
                 wait_for(lambda: not run.present())
                 gone_s[fault].append(time.monotonic() - broken_s)
                 events = len(run.lines)
@@ -58,7 +57,7 @@ def restarts(setting: Setting) -> Iterator[Finding]:
                 if len(run.lines) > events:
                     gone_s[fault].append(float("inf"))
                 mended_s = time.monotonic()
-                camera.start() if fault == "killed" else camera.processes[0].send_signal(signal.SIGCONT)
+                camera.start() if fault == "killed" else camera.thaw()
                 wait_for(lambda: run.present() == ["s1"])
                 back_s[fault].append(time.monotonic() - mended_s)
             after = run.resources()

@@ -12,7 +12,7 @@ import cv2
 from facerun.console import warn
 from facerun.errors import FacerunError
 from facerun.sources.frames import Frame, Framing, Pace
-from facerun.sources.live import OPEN_TIMEOUT_S, READ_TIMEOUT_S, Pictures
+from facerun.sources.live import OPEN_TIMEOUT_S, READ_TIMEOUT_S, LiveCamera, Pictures
 
 # FFmpeg's messages repeat URLs with their passwords. OpenCV reads this at its first use of FFmpeg.
 os.environ["OPENCV_FFMPEG_LOGLEVEL"] = "-8"
@@ -56,7 +56,13 @@ def is_recording(url: str) -> bool:
     return frames > 1
 
 
-def stream_pictures(url: str, framing: Framing, threads: int) -> Pictures:
+def open_stream(url: str, framing: Framing, threads: int) -> LiveCamera:
+    # Unless told, FFmpeg spends 20 frames on guessing the rate. Any value here drops OpenCV's own preference for TCP.
+    os.environ.setdefault("OPENCV_FFMPEG_CAPTURE_OPTIONS", "rtsp_flags;prefer_tcp|fpsprobesize;0")
+    return LiveCamera(without_secrets(url), lambda: _pictures(url, framing, threads), framing)
+
+
+def _pictures(url: str, framing: Framing, threads: int) -> Pictures:
     capture, pace = _open(url, threads), Pace(framing.fps)
     try:
         # Every frame must be decoded, but only those that are wanted are converted to BGR.

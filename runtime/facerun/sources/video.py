@@ -7,7 +7,7 @@ from contextlib import closing, contextmanager
 from functools import partial
 
 from facerun.errors import FacerunError
-from facerun.sources.ffmpeg import VideoFile, is_recording, stream_pictures, without_secrets
+from facerun.sources.ffmpeg import VideoFile, is_recording, open_stream
 from facerun.sources.frames import Frame, Framing, Gap, Source
 from facerun.sources.live import LiveCamera
 from facerun.sources.usb import UsbCamera
@@ -21,7 +21,7 @@ def open_source(args: Namespace) -> Source:
         location = re.sub(r"^\w+", lambda scheme: scheme[0].lower(), location)
         if args.video and is_recording(location):
             return VideoFile(location, framing, args.threads)
-        return LiveCamera(without_secrets(location), partial(stream_pictures, location, framing, args.threads), framing)
+        return open_stream(location, framing, args.threads)
     if args.video and not location.startswith(("/dev/video", "/dev/v4l/")):
         return VideoFile(location, framing, args.threads)
     return _attached_camera(location, framing)
