@@ -11,7 +11,7 @@ from facetrain import cli
 FIRST = range(1, 6)
 
 
-def test_training_reports_people_skipped_photos_and_accuracy(facetrain, album, orl, tmp_path):
+def test_training_reports_people_skipped_photos_and_accuracy(facetrain, album, orl_photos, tmp_path):
     photos, out = album(range(1, 9), FIRST), tmp_path / "model"
     (photos / "s1" / "notes.jpg").write_text("not a photo")
     code, (summary,), said = facetrain("train", photos, "--pipeline", "gabor-lda", "--cropped", "--out", out)
@@ -20,7 +20,9 @@ def test_training_reports_people_skipped_photos_and_accuracy(facetrain, album, o
     assert summary["accuracy"] > 0.9
     assert str(photos / "s1" / "notes.jpg") in [entry["source"] for entry in summary["skipped"]]
     assert "notes.jpg: not a photo" in said
-    assert facerun.Recognizer.load(out).identify_photo(orl / "s2" / "6.pgm", cropped=True)[0].name == "s2"
+    recognizer, unseen = facerun.Recognizer.load(out), orl_photos(range(1, 9), range(6, 11))
+    named = [recognizer.identify_photo(path, cropped=True)[0].name == name for name, path in unseen]
+    assert sum(named) > 0.6 * len(named)
 
     assert facetrain("export", out, "--standalone", tmp_path / "all.onnx")[0] == 0
     onnx.checker.check_model(tmp_path / "all.onnx")

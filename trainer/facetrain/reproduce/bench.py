@@ -24,8 +24,8 @@ TITLES = {"orl": "ORL", "yale": "Yale", "pie": "PIE"}
 PIE_PEOPLE = 25
 # File numbers. Within a block of 21, the same position is the same flash.
 PIE_POSES = (79, 16, 37, 58, 100)  # the first file of each flash-only block, frontal first
-PIE_FLASHES, PIE_NEUTRAL, PIE_LIT = 21, 142, 143
-PIE_FILES = (*range(16, 121), *range(PIE_NEUTRAL, PIE_LIT + PIE_FLASHES))
+PIE_FLASHES, PIE_LIT, PIE_NEUTRAL = 21, 143, 164  # frontal: room light with each flash, then room light alone
+PIE_FILES = (*range(16, 121), *range(PIE_LIT, PIE_NEUTRAL + 1))
 
 
 class MissingDataError(FacerunError):

@@ -4,7 +4,7 @@ from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.multiclass import unique_labels
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from facerun.arrays import Floats, Indices
@@ -25,8 +25,7 @@ class ConstrainedKMeans(ClassifierMixin, BaseEstimator):
 
     def fit(self, X: Any, y: Any) -> Self:
         X, y = validate_data(self, X, y, dtype=FLOATS)
-        check_classification_targets(y)
-        free = (y == UNLABELLED) & (len(np.unique(y)) > 2)
+        free = (y == UNLABELLED) & (len(unique_labels(y)) > 2)
         clusters = np.full(len(y), UNLABELLED)
         self.classes_, clusters[~free] = np.unique(y[~free], return_inverse=True)
         self.cluster_centers_ = class_means(X[~free], clusters[~free])
