@@ -88,7 +88,7 @@ def _frames(run: Running) -> int:
 
 def viewers(setting: Setting) -> Iterator[Finding]:
     """Recognition runs flat out, so whatever the viewers take from it shows."""
-    rounds, spell_s = (3, 1.5) if setting.short else (7, 4)
+    rounds, spell_s = (7, 1) if setting.short else (15, 2)
 
     def fps() -> float:
         started_s, frames = time.monotonic(), _frames(run)
@@ -103,11 +103,11 @@ def viewers(setting: Setting) -> Iterator[Finding]:
             with _stalled_viewer(run), _viewer(run) as seen, _viewer(run), _viewer(run), _viewer(run):
                 watched.append(fps())
                 shown.append(len(set(seen)) / spell_s)
-    share = median(watched) / median(alone)
+    # Neighbouring spells share whatever else the machine is doing.
+    share = median(during / before for during, before in zip(watched, alone, strict=True))
     yield Finding(
         "5 viewers, one of them stalled",
-        f"{share:.0%} of the frame rate ({median(watched):.0f} of {median(alone):.0f} fps); "
-        f"the others see {median(shown):.0f} fps",
+        f"{share:.0%} of the {median(alone):.0f} fps without them; the others see {median(shown):.0f} fps",
         "80%",
         share >= 0.8,
     )

@@ -163,7 +163,7 @@ function showHealth(health) {
   const unit = (value, suffix) => (value === null ? null : `${value} ${suffix}`);
   const facts = {
     Source: health.camera,
-    Speed: unit(Math.round(health.fps), "frames a second"),
+    Speed: unit(Math.round(health.fps), "fps"),
     "Running for": duration(health.uptime_s),
     Memory: unit(health.memory_mb && Math.round(health.memory_mb), "MB"),
     Temperature: unit(health.temperature_c, "°C"),
