@@ -1,6 +1,7 @@
 """From what the user asked for to a pipeline, refusing with the reason whatever makes no sense."""
 
 import difflib
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -50,6 +51,20 @@ def choose(name: str, choices: Choices) -> Pipeline:
     return pipeline.but(
         components=choices.components, classifier=classifier, metric=metric, light=choices.light or pipeline.light
     )
+
+
+def choose_several(names: list[str], choices: Choices) -> list[Pipeline]:
+    """As `choose`. "all" stands for every pipeline that needs no weights and takes these settings."""
+    # Beside a network, the other pipelines are not the ones that --weights is meant for.
+    others = replace(choices, weights=None) if set(names) & set(NEED_WEIGHTS) else choices
+    chosen = {name: choose(name, choices if name in NEED_WEIGHTS else others) for name in names if name != "all"}
+    for name in PIPELINES if "all" in names else ():
+        with suppress(UsageError):
+            if name not in NEED_WEIGHTS:
+                chosen[name] = choose(name, others)
+    if not chosen:
+        raise UsageError("No pipeline fits these options. 'facetrain pipelines' lists them.")
+    return list(chosen.values())
 
 
 def _pretrained(pipeline: Pipeline, choices: Choices) -> Pipeline:

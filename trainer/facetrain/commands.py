@@ -3,14 +3,14 @@
 import os
 import sys
 from argparse import Namespace
-from dataclasses import asdict, fields, replace
+from dataclasses import asdict, fields
 from pathlib import Path
 from tempfile import NamedTemporaryFile
 
 from facerun.console import emit, warn
 from facerun.errors import FacerunError, UsageError
 from facerun.model.folder import DATA_FILES, MANIFEST, check_writable, has_model, read_model
-from facetrain.choices import NEED_WEIGHTS, Choices, choose
+from facetrain.choices import Choices, choose, choose_several
 from facetrain.pipelines import PIPELINES
 
 
@@ -50,12 +50,7 @@ def evaluate(arguments: Namespace) -> None:
     from facetrain.evaluate.workers import open_workers
 
     names = [name.strip() for given in arguments.pipeline or ["fusion"] for name in given.split(",") if name.strip()]
-    if "all" in names:
-        names = [name for name in PIPELINES if name not in NEED_WEIGHTS] + [name for name in names if name != "all"]
-    choices, rate = _choices(arguments), arguments.false_accept
-    # Beside a network, the other pipelines are not the ones that --weights is meant for.
-    others = replace(choices, weights=None) if set(names) & set(NEED_WEIGHTS) else choices
-    chosen = [choose(name, choices if name in NEED_WEIGHTS else others) for name in dict.fromkeys(names or [""])]
+    chosen, rate = choose_several(names, _choices(arguments)), arguments.false_accept
     _check_target(arguments.report)
     protocol = run.Protocol(
         arguments.photos, arguments.cropped, arguments.train_per_person, arguments.splits, arguments.seed

@@ -94,8 +94,8 @@ PLAIN_LBP = Feature("patterns", 64, {"coding": "lbp", "grid": 4, "radius": 1, "s
 LBP = PLAIN_LBP.but(grid=3, radius=2, smooth=1.0, power=0.5)
 LDP = PLAIN_LBP.but(coding="sign", smooth=2.0, power=0.5)
 THRESHOLDED = LDP.but(coding="threshold", grid=3, radius=2, gain=0.04)
-SIFT = Feature("sift", 64, {"descriptor": "opencv", "contrast": 0.02, "reach": 6.0, "most": 64})
-PATCHES = SIFT.but(descriptor="gradients")
+SIFT = Feature("sift", 64, {"descriptor": "opencv", "contrast": 0.02, "reach": 6.0, "most": 40})
+PATCHES = SIFT.but(descriptor="gradients", most=64)
 
 _NN_L2 = {"classifier": "nn", "metric": "l2"}
 _NN_CHI2 = {"classifier": "nn", "metric": "chi2"}

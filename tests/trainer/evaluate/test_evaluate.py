@@ -5,6 +5,7 @@ from sklearn.decomposition import PCA
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 
+from facetrain.choices import Choices, choose_several
 from facetrain.evaluate.results import Result
 from facetrain.evaluate.splits import random_splits, with_strangers
 from facetrain.evaluate.trials import Outcome, fit_split, run_trials
@@ -99,3 +100,7 @@ def test_too_few_photos_to_test_on_is_explained(facetrain, album):
     code, _, said = facetrain("evaluate", album((1, 2, 3), (1, 2)), "--cropped", "--pipeline", "lbp")
     assert code == 1
     assert "lower --train-per-person" in said
+
+
+def test_all_means_every_pipeline_that_takes_the_settings():
+    assert [pipeline.name for pipeline in choose_several(["all"], Choices(metric="chi2"))] == ["lbp", "ldp"]

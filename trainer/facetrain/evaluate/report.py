@@ -24,7 +24,7 @@ def cells(record: dict[str, Any]) -> list[str]:
         record["classifier"] + (f" {record['metric']}" if record["classifier"] in ("nn", "nc", "nfl") else ""),
         f"{100 * record['accuracy']:.1f} ± {record['std']:.1%}",
         "-" if record["named"] is None else f"{record['named']:.1%}",
-        f"{record['train_s']:.2f} s",
+        f"{record['train_s']:.3f} s",
         f"{record['face_ms']:.2f} ms",
         f"{record['model_bytes'] / 1e6:.2f} MB",
     ]

@@ -40,7 +40,7 @@ class BhattacharyyaProjection(LinearStep):
     nested = False
 
     def __init__(
-        self, n_components: int = 40, step: float = 0.01, tol: float = 1e-4, max_iter: int = 10, shrinkage: float = 0.3
+        self, n_components: int = 40, step: float = 0.01, tol: float = 1e-4, max_iter: int = 5, shrinkage: float = 0.3
     ) -> None:
         self.n_components = n_components
         self.step = step
