@@ -30,14 +30,16 @@ class Enrolment:
     warnings: list[str] = field(default_factory=list)
 
 
-def enroll_photos(folder: Path, name: str | None, sources: Iterable[Path | IO[bytes]], *, cropped: bool = False) -> Enrolment:
+def enroll_photos(
+    folder: Path, name: str | None, sources: Iterable[Path | IO[bytes]], *, cropped: bool = False
+) -> Enrolment:
     """Add a person's photos to a model folder, which is made if there is none."""
     name, model = _prepared(folder, name)
     screener = Screener(model.recipe.chip, cropped=cropped)
     photos: list[tuple[str, list[Candidate]]] = []
     skipped: list[tuple[str, str]] = []
     for number, source in enumerate(sources, 1):
-        label = str(source) if isinstance(source, Path) else f"photo {number}"
+        label = str(source) if isinstance(source, Path) else getattr(source, "name", f"photo {number}")
         try:
             photos.append((label, screener.candidates(source)))
         except UnusablePhotoError as error:
@@ -49,7 +51,9 @@ def enroll_photos(folder: Path, name: str | None, sources: Iterable[Path | IO[by
         reasons = "; ".join(f"{label}: {reason}" for label, reason in skipped[:3]) or "none was given"
         raise FacerunError(f"No usable photo ({reasons}). Use clear photos of one face.")
     for index in reversed(odd_ones_out(np.array([face.signature for _, face in kept]))):
-        skipped.append((kept.pop(index)[0], "it does not look like the other photos; if it is them, enrol it on its own"))
+        skipped.append(
+            (kept.pop(index)[0], "it does not look like the other photos; if it is them, enrol it on its own")
+        )
     return _enrolled(folder, model, name, [face for _, face in kept], skipped)
 
 
@@ -95,9 +99,13 @@ def _prepared(folder: Path, name: str | None) -> tuple[str | None, Model]:
     return name, model_or_base(folder)
 
 
-def _enrolled(folder: Path, model: Model, name: str | None, faces: list[Candidate], skipped: list[tuple[str, str]]) -> Enrolment:
+def _enrolled(
+    folder: Path, model: Model, name: str | None, faces: list[Candidate], skipped: list[tuple[str, str]]
+) -> Enrolment:
     embedder, judge = Embedder(model), Judge(model)
     samples: list[Floats] = [sample for face in faces if len(sample := embedder(face.chip))]
     taken_for = {judge.verdict(judge.distances(sample)).name for sample in samples} - {name, None}
-    warnings = [f"This face also passes for {other}. If they are one person, use that name." for other in taken_for if name]
+    warnings = [
+        f"This face also passes for {other}. If they are one person, use that name." for other in taken_for if name
+    ]
     return Enrolment(name, add_samples(folder, name, samples, model.space), skipped, warnings)

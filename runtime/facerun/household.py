@@ -53,7 +53,9 @@ def forget(folder: Path, name: str) -> None:
         model = read_model(folder)
         gallery, theirs = model.gallery, _rows_of(model.gallery, name)
         if not theirs.any():
-            raise FacerunError(f"Nobody is called {name!r}. Known people: {', '.join(gallery.photo_counts()) or 'none'}.")
+            raise FacerunError(
+                f"Nobody is called {name!r}. Known people: {', '.join(gallery.photo_counts()) or 'none'}."
+            )
         if model.fitted_on_household and not gallery.on_device[theirs].all():
             raise FacerunError(
                 f"This {model.recipe.pipeline} model was fitted on photos of {name!r}, so only the trainer can remove "
@@ -80,7 +82,9 @@ def store(folder: Path, model: Model, *, replace: bool = False) -> list[str]:
         except DamagedModelError as error:
             if replace:
                 return model
-            raise FacerunError(f"{error.path} is damaged, and the folder may hold enrolled people. To overwrite it, add --replace.") from None
+            raise FacerunError(
+                f"{error.path} is damaged, and the folder may hold enrolled people. To overwrite it, add --replace."
+            ) from None
         if old is None:
             return model
         enrolled = old.gallery.only(old.gallery.on_device == 1)
@@ -112,7 +116,9 @@ def _not_in(gallery: Gallery, other: Gallery) -> Gallery:
     """Drop the rows that `other` has under the same name, as when a folder comes back from the desktop."""
 
     def keys(source: Gallery) -> list[tuple[str, bytes]]:
-        return [(source.names[owner], row.tobytes()) for owner, row in zip(source.owners, source.embeddings, strict=True)]
+        return [
+            (source.names[owner], row.tobytes()) for owner, row in zip(source.owners, source.embeddings, strict=True)
+        ]
 
     held = set(keys(other)) if gallery.names else set()
     return gallery.only(np.array([key not in held for key in keys(gallery)], bool))

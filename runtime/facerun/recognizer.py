@@ -32,7 +32,9 @@ class Recognizer:
         self._detector = Detector(threads)
 
     @classmethod
-    def load(cls, folder: str | os.PathLike[str] | None = None, threads: int = 1, *, min_face: float | None = None) -> "Recognizer":
+    def load(
+        cls, folder: str | os.PathLike[str] | None = None, threads: int = 1, *, min_face: float | None = None
+    ) -> "Recognizer":
         """Open a model folder, by default the one that the commands use.
 
         `threads` also caps OpenCV and NumPy, whose pools belong to the whole process. `min_face` is the

@@ -17,7 +17,12 @@ class Face:
     track: int | None = None  # set on video
 
     def to_json(self) -> dict[str, Any]:
-        record = {"name": self.name, "nearest": self.nearest, "distance": round(self.distance, 6), "box": list(self.box)}
+        record = {
+            "name": self.name,
+            "nearest": self.nearest,
+            "distance": round(self.distance, 6),
+            "box": list(self.box),
+        }
         return record if self.track is None else record | {"track": self.track}
 
 

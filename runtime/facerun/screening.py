@@ -9,6 +9,7 @@ from typing import IO
 import numpy as np
 
 from facerun.arrays import Floats, Pixels
+from facerun.classifiers.metrics import unit
 from facerun.model.embedder import Embedder
 from facerun.model.folder import read_model
 from facerun.network import shipped
@@ -64,10 +65,6 @@ class Screener:
 @cache
 def _reference() -> Embedder:
     return Embedder(read_model(shipped("fusion")))
-
-
-def unit(vectors: Floats) -> Floats:
-    return vectors / (np.linalg.norm(vectors, axis=-1, keepdims=True) + 1e-12)
 
 
 def choose_faces(photos: list[list[Candidate]]) -> list[Candidate | str]:

@@ -12,9 +12,10 @@ from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
 from facerun.arrays import Floats, Pixels
+from facerun.classifiers.metrics import unit
 from facerun.errors import FacerunError
 from facerun.names import clean_name
-from facerun.screening import Candidate, Screener, UnusablePhotoError, choose_faces, odd_ones_out, unit
+from facerun.screening import Candidate, Screener, UnusablePhotoError, choose_faces, odd_ones_out
 from facerun.sources.photos import UnreadablePhotoError, list_photos, read_photo, visible_entries
 from facerun.vision.align import ChipGeometry
 from facerun.vision.detect import Detection, Detector
@@ -32,10 +33,12 @@ class PhotoSet:
     chips: list[Pixels] = field(default_factory=list)
     names: list[str] = field(default_factory=list)
     paths: list[Path] = field(default_factory=list)
+    signatures: list[Floats] = field(default_factory=list)  # see `Candidate`; only for screened photos
     skipped: list[tuple[Path, str]] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
 
-    def add(self, name: str, path: Path, chip: Pixels) -> None:
+    def add(self, name: str, path: Path, chip: Pixels, signature: Floats | None = None) -> None:
+        self.signatures += [] if signature is None else [signature]
         self.chips.append(chip)
         self.names.append(name)
         self.paths.append(path)
@@ -54,8 +57,12 @@ def load_people(folder: Path, geometry: ChipGeometry, *, cropped: bool, screen: 
         _add_central([(name, path) for name, album in albums.items() for path in album], photos, cropped)
     if not photos.chips:
         example = f" (such as {photos.skipped[0][0]}: {photos.skipped[0][1]})" if photos.skipped else ""
-        raise FacerunError(f"No usable photo in {folder}{example}. It needs one folder a person, with photos of their face.")
-    photos.warnings += [f"{name} has no usable photo and is left out." for name in sorted(set(albums) - set(photos.names))]
+        raise FacerunError(
+            f"No usable photo in {folder}{example}. It needs one folder a person, with photos of their face."
+        )
+    photos.warnings += [
+        f"{name} has no usable photo and is left out." for name in sorted(set(albums) - set(photos.names))
+    ]
     return photos
 
 
@@ -67,7 +74,7 @@ def load_unlabelled(folder: Path, geometry: ChipGeometry, *, cropped: bool) -> P
             if face.flaw:
                 photos.skipped.append((path, face.flaw))
             else:
-                photos.add("", path, face.chip)
+                photos.add("", path, face.chip, face.signature)
     return photos
 
 
@@ -127,7 +134,10 @@ def _add_screened(albums: dict[str, list[Path]], photos: PhotoSet, cropped: bool
                 people.setdefault(name, {})[path] = face
     if not people:
         return
-    names, signatures = list(people), [np.array([face.signature for face in faces.values()]) for faces in people.values()]
+    names, signatures = (
+        list(people),
+        [np.array([face.signature for face in faces.values()]) for faces in people.values()],
+    )
     centres = unit(np.array([own.mean(axis=0) for own in signatures]))
     for index, (name, faces) in enumerate(people.items()):
         odd = odd_ones_out(signatures[index])
@@ -135,7 +145,7 @@ def _add_screened(albums: dict[str, list[Path]], photos: PhotoSet, cropped: bool
             if number in odd:
                 photos.skipped.append((path, _misfiled(name, face.signature, names, centres)))
             else:
-                photos.add(name, path, face.chip)
+                photos.add(name, path, face.chip, face.signature)
         for other in index + 1 + np.flatnonzero(centres[index + 1 :] @ centres[index] > ONE_PERSON):
             photos.warnings.append(f"{name} and {names[other]} look like one person. If they are, merge their folders.")
 

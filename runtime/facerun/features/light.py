@@ -11,17 +11,17 @@ _GAMMA = (np.arange(256, dtype=np.float32) + 1) ** 0.2
 _CLIP = 3.0  # in units of the typical contrast
 
 
-def difference_of_gaussians(chip: Pixels) -> Pixels:
+def difference_of_gaussians(chip: Pixels, inner: float = 0.7) -> Pixels:
     """Gamma, a band pass and soft contrast clipping, after Tan and Triggs (2010), with mid-grey as zero.
 
     The widths are theirs at 64 pixels and follow the chip's side.
     """
     unit = chip.shape[0] / 64
-    compressed = _GAMMA[chip]
-    band = cv2.GaussianBlur(compressed, (0, 0), 0.7 * unit) - cv2.GaussianBlur(compressed, (0, 0), 2 * unit)
+    compressed = cv2.LUT(chip, _GAMMA)
+    band = cv2.GaussianBlur(compressed, (0, 0), inner * unit) - cv2.GaussianBlur(compressed, (0, 0), 2 * unit)
     # The mean root is little moved by highlights; the floor keeps a blank chip's rounding noise grey.
-    typical = max(float(np.sqrt(np.abs(band)).mean()) ** 2, 1e-3)
-    return np.rint(128 + 127 * np.tanh(band / (_CLIP * typical))).astype(np.uint8)
+    typical = max(cv2.mean(np.sqrt(np.abs(band)))[0] ** 2, 1e-3)
+    return cv2.convertScaleAbs(np.tanh(band / (_CLIP * typical)), alpha=127, beta=128)
 
 
 LIGHTS: dict[str, Callable[[Pixels], Pixels]] = {

@@ -11,9 +11,13 @@ class Embedder:
     def __init__(self, model: Model, threads: int = 1) -> None:
         files = model.files
         self.geometry = model.recipe.chip
-        self.extract = build_extractor(model.recipe, load_network(files[NETWORK], threads) if NETWORK in files else None)
+        self.extract = build_extractor(
+            model.recipe, load_network(files[NETWORK], threads) if NETWORK in files else None
+        )
         self.project: Network = (
-            Projection.from_npz(files[SUBSPACE_NPZ]) if SUBSPACE_NPZ in files else load_network(files[SUBSPACE_ONNX], threads)
+            Projection.from_npz(files[SUBSPACE_NPZ])
+            if SUBSPACE_NPZ in files
+            else load_network(files[SUBSPACE_ONNX], threads)
         )
 
     def __call__(self, chip: Pixels) -> Floats:

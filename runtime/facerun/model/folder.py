@@ -64,7 +64,9 @@ def check_writable(folder: Path) -> None:
         names = {path.name for path in folder.iterdir() if not path.name.startswith(".")} - _PENDING
         if not names or (MANIFEST in names and _looks_ours(folder, names)):
             return
-    raise FacerunError(f"{folder} exists and is not a facerun model, so it is left alone. Choose a new or empty folder.")
+    raise FacerunError(
+        f"{folder} exists and is not a facerun model, so it is left alone. Choose a new or empty folder."
+    )
 
 
 def update_model(folder: Path, change: Callable[[Path], Model]) -> Model:
@@ -116,7 +118,9 @@ def _read_manifest(folder: Path) -> dict[str, Any]:
             f"No model in {folder}. Make one with 'facetrain train PHOTOS' or 'facerun enroll NAME', or pass --model FOLDER."
         ) from None
     except PermissionError:
-        raise FacerunError(f"{folder} belongs to another user. Run as that user, or change its owner with chown -R.") from None
+        raise FacerunError(
+            f"{folder} belongs to another user. Run as that user, or change its owner with chown -R."
+        ) from None
     except (ValueError, KeyError, TypeError):
         intact = False
     if not intact:

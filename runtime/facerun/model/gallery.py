@@ -74,7 +74,9 @@ class Gallery:
             return cls(tuple(arrays["names"].tolist()), arrays["embeddings"], *columns)
 
 
-def _tidied(names: tuple[str, ...], embeddings: Floats, owners: Indices, photos: Indices, on_device: Indices) -> Gallery:
+def _tidied(
+    names: tuple[str, ...], embeddings: Floats, owners: Indices, photos: Indices, on_device: Indices
+) -> Gallery:
     """Sort the rows, and number people and photos without gaps, so that nothing shows who was removed."""
     order = np.lexsort((photos, owners))
     kept, owners = np.unique(owners[order], return_inverse=True)

@@ -33,7 +33,9 @@ class Photo:
 
 def visible_entries(folder: Path) -> list[Path]:
     """Return a folder's entries in order, less those that operating systems hide."""
-    return sorted(path for path in folder.iterdir() if not path.name.startswith(".") and path.name.lower() not in _CLUTTER)
+    return sorted(
+        path for path in folder.iterdir() if not path.name.startswith(".") and path.name.lower() not in _CLUTTER
+    )
 
 
 def list_photos(paths: Iterable[Path]) -> Iterator[Path]:
@@ -86,7 +88,9 @@ def _decode(file: IO[bytes], min_face: float | None) -> Photo:
     ImageOps.exif_transpose(image, in_place=True)
     image = _eight_bits(image)
     pixels = np.asarray(image.reduce(factor) if factor > 1 else image)
-    return Photo(pixels if pixels.ndim == 2 else cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR), longest / max(pixels.shape[:2]))
+    return Photo(
+        pixels if pixels.ndim == 2 else cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR), longest / max(pixels.shape[:2])
+    )
 
 
 def _eight_bits(image: Image.Image) -> Image.Image:

@@ -3,12 +3,11 @@
 import cv2
 
 from facerun.arrays import Pixels
+from facerun.vision.detect import Region
 from facerun.vision.pose import Pose, halve, to_grey
 
 CELLS = 40  # along the longer side, so that the default smallest face covers several
 LEAST_LEVELS, MOST_LEVELS = 4, 14  # bounds on the difference that counts as a change
-
-Region = tuple[int, int, int, int]  # left, top, right, bottom in frame pixels
 
 
 class Thumbnail:
@@ -38,4 +37,6 @@ class Thumbnail:
 
     def _cells(self, pose: Pose, reach: float) -> tuple[slice, slice]:
         x, y, half = pose.x / self._cell, pose.y / self._cell, reach * pose.size / self._cell
-        return slice(max(0, int(y - half)), max(0, int(y + half) + 1)), slice(max(0, int(x - half)), max(0, int(x + half) + 1))
+        return slice(max(0, int(y - half)), max(0, int(y + half) + 1)), slice(
+            max(0, int(x - half)), max(0, int(x + half) + 1)
+        )

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import cv2
 
 from facerun.arrays import Floats, Pixels
-from facerun.video.change import Region, Thumbnail
-from facerun.vision.detect import HELD, Detection, Detector, default_min_face
+from facerun.video.change import Thumbnail
+from facerun.vision.detect import HELD, Detection, Detector, Region, default_min_face
 from facerun.vision.finder import same_place
 from facerun.vision.pose import Pose, cut
 
@@ -51,11 +51,13 @@ class Tracker:
             self._swept_s = now_s
             self._search(frame, (0, 0, frame.shape[1], frame.shape[0]), thumbnail, now_s)
         elif self._frames_since_search >= (2 if slipped else SEARCH_FRAMES) or now_s - self._searched_s >= SEARCH_S:
-            followed = [track.face.pose for track in self.tracks if track.seen_s == now_s]
-            if region := thumbnail.changed_region(self._searched, followed):
+            if region := thumbnail.changed_region(self._searched, self._followed(now_s)):
                 self._search(frame, region, thumbnail, now_s)
         if slipped:
             self.tracks = [track for track in self.tracks if now_s - track.seen_s <= COAST_S]
+
+    def _followed(self, now_s: float) -> list[Pose]:
+        return [track.face.pose for track in self.tracks if track.seen_s == now_s]
 
     def _follow(self, track: Track, frame: Pixels, thumbnail: Thumbnail, now_s: float) -> bool:
         pose = track.face.pose
@@ -64,9 +66,9 @@ class Tracker:
             return True
         face = self._detector.refine(frame, pose)
         moved = abs(face.pose.x - pose.x) + abs(face.pose.y - pose.y)
-        if face.confidence >= HELD and moved > 0.15 * pose.size:
+        if face.logit >= HELD and moved > 0.15 * pose.size:
             face = self._detector.refine(frame, face.pose)  # Far off centre, the first answer is rough.
-        if face.confidence < HELD or not (0 < face.pose.x < frame.shape[1] and 0 < face.pose.y < frame.shape[0]):
+        if face.logit < HELD or not (0 < face.pose.x < frame.shape[1] and 0 < face.pose.y < frame.shape[0]):
             return False
         _move(track, face, frame, thumbnail, now_s)
         return True
@@ -83,17 +85,8 @@ class Tracker:
         self._searched, self._searched_s, self._frames_since_search = thumbnail, now_s, 0
         min_face = self._min_face or default_min_face(frame)
         margin = round(0.75 * min_face)
-        left, top = max(0, region[0] - margin), max(0, region[1] - margin)
-        part = frame[top : region[3] + margin, left : region[2] + margin]
-        followed = [track.face.pose for track in self.tracks if track.seen_s == now_s]
-
-        def is_new(pose: Pose) -> bool:
-            return not any(same_place(pose, other) for other in followed)
-
-        poses = [Pose(p.x + left, p.y + top, p.size, p.roll) for p in self._detector.propose(part, min_face)]
-        for face in self._detector.confirm(frame, list(filter(is_new, poses)), min_face):
-            if not is_new(face.pose):
-                continue
+        region = (max(0, region[0] - margin), max(0, region[1] - margin), region[2] + margin, region[3] + margin)
+        for face in self._detector.detect(frame, min_face, region=region, known=self._followed(now_s)):
             slipped = (t for t in self.tracks if t.seen_s != now_s and within_reach(t.face.pose, face.pose))
             if track := next(slipped, None):
                 _move(track, face, frame, thumbnail, now_s)

@@ -6,7 +6,7 @@ afresh with no name, and rejoins the waiting visit only on evidence. So no name 
 
 from collections.abc import Callable
 from itertools import count
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from facerun.arrays import Floats, Pixels
 from facerun.model.judge import Verdict
@@ -23,9 +23,16 @@ DOUBT_S = 3.0  # A face that may have been swapped, and gives no clear view, is 
 EAGER_S, RECHECK_S = 0.15, 1.0  # between checks while a face is new or in question, and once it is settled
 DRIFTED_LOOK = 0.5  # Under this correlation with the look at the last check, check again.
 STRIKES = 3
-# In thresholds, how far a view may be from the person or from their last view and still count as them:
-# just after a jump in the face's look, and while it has been followed without one.
-AFTER_JUMP, UNBROKEN = 1.0, 1.3
+
+
+class Tolerance(NamedTuple):
+    """In thresholds, how far a view may be and still count as a visit's person."""
+
+    enrolled: float  # from the person in the gallery
+    last_view: float  # from the visit's last view, which a moment ago had the same light, so this is tighter
+
+
+AFTER_JUMP, UNBROKEN = Tolerance(1.0, 0.75), Tolerance(1.1, 0.95)
 
 
 class Watcher:
@@ -72,7 +79,9 @@ class Watcher:
                 name = visit.name if visit.doubted_s is None else None
                 distance, threshold = visit.verdict.distance, self._model.judge.threshold
                 withheld = name is None and distance < threshold
-                faces.append(Face(name, visit.verdict.nearest, distance + withheld * threshold, visit.box, visit.number))
+                faces.append(
+                    Face(name, visit.verdict.nearest, distance + withheld * threshold, visit.box, visit.number)
+                )
         return sorted(faces, key=lambda face: -face.box[2] * face.box[3])
 
     def samples(self, track: int) -> tuple[Floats, ...]:
@@ -87,7 +96,11 @@ class Watcher:
             visit = self._check(visit, track, frame)
         visit.seen_s, visit.pose, visit.box = self._now_s, track.face.pose, track.face.box(frame.shape)
         visit.sightings += 1
-        if not visit.announced and visit.sightings >= VIEWS_TO_NAME and self._now_s - visit.started_s >= ARRIVE_S - 1e-6:
+        if (
+            not visit.announced
+            and visit.sightings >= VIEWS_TO_NAME
+            and self._now_s - visit.started_s >= ARRIVE_S - 1e-6
+        ):
             self._announce(visit, track)
 
     def _open(self, track: Track) -> Visit:
@@ -105,7 +118,10 @@ class Watcher:
             return since_s >= EAGER_S or (visit.doubted_s is not None and self._now_s - visit.doubted_s < EAGER_S)
         if since_s < EAGER_S:
             return False
-        return since_s >= (RECHECK_S if visit.name else RECHECK_S / 2) or likeness(track.look, visit.checked_look) < DRIFTED_LOOK
+        return (
+            since_s >= (RECHECK_S if visit.name else RECHECK_S / 2)
+            or likeness(track.look, visit.checked_look) < DRIFTED_LOOK
+        )
 
     def _check(self, visit: Visit, track: Track, frame: Pixels) -> Visit:
         """Look closely at a face, and return the visit that it turns out to belong to."""
@@ -150,13 +166,13 @@ class Watcher:
             return self._announce(visit, track)
         return visit
 
-    def _belongs(self, visit: Visit, sample: Floats, single: Verdict, tolerance: float) -> bool:
+    def _belongs(self, visit: Visit, sample: Floats, single: Verdict, tolerance: Tolerance) -> bool:
         judge = self._model.judge
-        if visit.name and single.nearest == visit.name and single.distance < tolerance * judge.threshold:
+        if visit.name and single.nearest == visit.name and single.distance < tolerance.enrolled * judge.threshold:
             return True
         if visit.last_sample is None or (visit.name and single.name):
             return False
-        return judge.apart(sample, visit.last_sample) < tolerance
+        return judge.apart(sample, visit.last_sample) < tolerance.last_view
 
     def _announce(self, visit: Visit, track: Track) -> Visit:
         """Report an arrival or a late name, unless this is a waiting visit come back."""

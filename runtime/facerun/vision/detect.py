@@ -1,6 +1,6 @@
 """The detector: a finder proposes places, and a refiner judges each and sets its landmarks."""
 
-import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from facerun.arrays import Floats, Pixels
@@ -9,9 +9,13 @@ from facerun.results import Box
 from facerun.vision.finder import propose, same_place
 from facerun.vision.pose import WINDOW_SIDE, WINDOW_SPAN, Pose, cut, roll_of, standardise
 
-FOUND, HELD = 0.8, 0.3  # confidence to report a face, and to keep looking at one
+HELD, SURE = -0.8, 1.4  # the refiner's logit to keep following a face, and to trust it on its own
+# A new face needs the refiner's logit plus twice the finder's to reach this; the two are fooled by different things.
+FOUND = 2.6
 SIDES_PER_FACE = 15  # The default smallest face is this part of the image's longer side.
 SMALLEST_IMAGE = 12
+
+Region = tuple[int, int, int, int]  # left, top, right, bottom in image pixels
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -19,7 +23,7 @@ class Detection:
     pose: Pose  # centre, height and roll of the box
     width: float
     landmarks_xy: Floats  # (5, 2): eyes, nose tip, mouth corners; the viewer's left first
-    confidence: float  # 0 to 1
+    logit: float  # the refiner's log odds that this is a face
 
     def box(self, shape: tuple[int, ...], scale: float = 1.0) -> Box:
         """Return the box, kept inside an image of this shape and then scaled."""
@@ -33,46 +37,50 @@ def default_min_face(image: Pixels) -> float:
     return max(image.shape[:2]) / SIDES_PER_FACE
 
 
+def _is_part(small: Pose, large: Pose) -> bool:
+    return small.size < 0.7 * large.size and abs(complex(small.x - large.x, small.y - large.y)) < 0.4 * large.size
+
+
 class Detector:
     def __init__(self, threads: int = 1) -> None:
         self._finder = load_network(shipped("finder.onnx").read_bytes(), threads)
         # Too small a network to gain from a second thread.
         self._refiner = load_network(shipped("refiner.onnx").read_bytes())
 
-    def detect(self, image: Pixels, min_face: float | None = None) -> list[Detection]:
-        """Return the faces in a uint8 grey or BGR image, largest first."""
+    def detect(
+        self, image: Pixels, min_face: float | None = None, *, region: Region | None = None, known: Sequence[Pose] = ()
+    ) -> list[Detection]:
+        """Return the faces in a uint8 grey or BGR image, or in one region of it, largest first, less the `known` ones."""
         min_face = min_face or default_min_face(image)
-        return self.confirm(image, self.propose(image, min_face), min_face)
-
-    def propose(self, image: Pixels, min_face: float) -> list[Pose]:
-        if min(image.shape[:2]) < max(SMALLEST_IMAGE, min_face / 2):
+        left, top, right, bottom = region or (0, 0, image.shape[1], image.shape[0])
+        part = image[top:bottom, left:right]
+        if min(part.shape[:2]) < max(SMALLEST_IMAGE, min_face / 2):
             return []
-        return propose(self._finder, image, min_face)
-
-    def confirm(self, image: Pixels, poses: list[Pose], min_face: float) -> list[Detection]:
-        """Return the faces among proposed places, largest first."""
-        faces: list[Detection] = []
-        for pose in poses:
-            if pose.size < 0.7 * min_face or any(same_place(pose, face.pose) for face in faces):
+        faces, taken = [], list(known)
+        for logit, pose in propose(self._finder, part, min_face, (left, top)):
+            if pose.size < 0.7 * min_face or any(same_place(pose, other) for other in taken):
                 continue
             face = self.refine(image, pose)
-            if face.confidence < HELD:
+            if face.logit + 2 * logit < FOUND - 3:
                 continue
             face = self.refine(image, face.pose)  # Centred now, so the landmarks come out steadier.
-            is_new = not any(same_place(face.pose, other.pose) for other in faces)
-            if is_new and face.confidence >= FOUND and face.pose.size >= 0.85 * min_face:
+            is_face = face.logit + 2 * logit >= FOUND and face.logit > HELD and face.pose.size >= 0.85 * min_face
+            if is_face and not any(same_place(face.pose, other) for other in taken):
                 faces.append(face)
-        return sorted(faces, key=lambda face: -face.pose.size)
+                taken.append(face.pose)
+        # A lens of someone's glasses can pass for a small face.
+        whole = [face for face in faces if not any(_is_part(face.pose, other) for other in taken)]
+        return sorted(whole, key=lambda face: -face.pose.size)
 
     def refine(self, image: Pixels, near: Pose) -> Detection:
-        """Look at one place. The confidence tells whether a face is there at all."""
+        """Look at one place. The logit tells whether a face is there at all."""
         window = standardise(cut(image, near.scaled(WINDOW_SPAN), WINDOW_SIDE))
         output = self._refiner(window[None, None])[0]
         points = near.place(output[1:].reshape(7, 2))  # The second pair is a size, not a point.
         logit, _, _, width, height = output[:5].tolist()
         x, y = points[0].tolist()
         pose = Pose(x, y, near.size * max(height, 0.5), roll_of(points[2:]))
-        return Detection(pose, near.size * max(width, 0.3), points[2:], (1 + math.tanh(logit / 2)) / 2)
+        return Detection(pose, near.size * max(width, 0.3), points[2:], logit)
 
     def fit_to_crop(self, image: Pixels) -> Detection | None:
         """Return the landmarks of an image that is exactly one face, if they can be trusted."""
@@ -80,8 +88,8 @@ class Detector:
         if min(height, width) < SMALLEST_IMAGE:
             return None
         # A crop may be the whole head or only eyes to mouth.
-        tries = [self.refine(image, Pose(width / 2, height / 2, share * height)) for share in (0.8, 1.1)]
-        face = self.refine(image, max(tries, key=lambda face: face.confidence).pose)
-        if face.confidence < FOUND:
+        tries = [self.refine(image, Pose(width / 2, height / 2, share * height)) for share in (0.8, 1.1, 1.4)]
+        face = self.refine(image, max(tries, key=lambda face: face.logit).pose)
+        if face.logit < SURE:
             return next(iter(self.detect(image, height / 3)), None)
         return self.refine(image, face.pose)

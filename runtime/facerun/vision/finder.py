@@ -1,6 +1,7 @@
 """Scanning a whole image for places that may hold a face."""
 
 import math
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -12,39 +13,50 @@ from facerun.vision.pose import Pose, halve, to_grey
 STRIDE = 8  # pixels a cell of the network's output
 UNIT = 40.0  # the network gives log(face height / UNIT)
 SMALLEST, LARGEST = 17, 110  # face heights that it was trained on
-LOW_LOGIT = -1.3
+LOW_LOGIT = -0.9
 BAND_ROWS = 512  # A huge image is scanned in bands, which bounds the network's memory.
 MOST_CELLS = 20_000
 
 
-def propose(network: Network, image: Pixels, min_face: float, low_logit: float = LOW_LOGIT) -> list[Pose]:
-    """Return likely faces from `min_face` pixels tall up to the whole image, the likeliest first."""
+class Proposal(NamedTuple):
+    logit: float
+    pose: Pose
+
+
+def propose(
+    network: Network, image: Pixels, min_face: float, origin: tuple[int, int] = (0, 0), low_logit: float = LOW_LOGIT
+) -> list[Proposal]:
+    """Return likely faces from `min_face` pixels tall up to the whole image, the likeliest first.
+
+    Where `image` is part of a frame, `origin` is its corner there.
+    """
     grey, scale = to_grey(image), 1.0
     wanted = max(min_face / (SMALLEST + 3), 0.5)
     while 2 * scale <= wanted and min(grey.shape) >= 2:
         grey, scale = halve(grey), 2 * scale
     if not 1 <= wanted / scale < 1.15 and min(grey.shape) >= 2:
         grey, scale = cv2.resize(grey, None, fx=scale / wanted, fy=scale / wanted), wanted
-    cells: list[tuple[float, Pose]] = []
+    cells: list[Proposal] = []
     while True:
         for top in range(0, max(1, len(grey) - LARGEST), BAND_ROWS - LARGEST):
-            cells += _scan(network, grey[top : top + BAND_ROWS], top, scale, low_logit)
+            cells += _scan(network, grey[top : top + BAND_ROWS], top, scale, origin, low_logit)
         if min(grey.shape) < 0.7 * LARGEST:
             break
         grey, scale = halve(halve(grey)), 4 * scale
-    cells.sort(key=lambda cell: -cell[0])
-    poses: list[Pose] = []
-    for _, pose in cells[:MOST_CELLS]:
-        if not any(same_place(pose, kept) for kept in poses):
-            poses.append(pose)
-    return poses
+    kept: list[Proposal] = []
+    for cell in sorted(cells, key=lambda cell: -cell.logit)[:MOST_CELLS]:
+        if not any(same_place(cell.pose, other.pose) for other in reversed(kept)):
+            kept.append(cell)
+    return kept
 
 
 def same_place(a: Pose, b: Pose) -> bool:
     return math.hypot(a.x - b.x, a.y - b.y) < 0.2 * (a.size + b.size) and 0.5 < a.size / b.size < 2
 
 
-def _scan(network: Network, grey: Pixels, top: int, scale: float, low_logit: float) -> list[tuple[float, Pose]]:
+def _scan(
+    network: Network, grey: Pixels, top: int, scale: float, origin: tuple[int, int], low_logit: float
+) -> list[Proposal]:
     height, width = grey.shape
     if height % 16 or width % 16:
         grey = cv2.copyMakeBorder(grey, 0, -height % 16, 0, -width % 16, cv2.BORDER_REPLICATE)
@@ -55,5 +67,5 @@ def _scan(network: Network, grey: Pixels, top: int, scale: float, low_logit: flo
     for index, (logit, dx, dy, log_size, roll) in zip(hits.tolist(), flat[:, hits].T.tolist(), strict=True):
         size = UNIT * math.exp(log_size)
         x, y = (index % columns + 0.5) * STRIDE + dx * size, (index // columns + 0.5) * STRIDE + dy * size + top
-        cells.append((logit, Pose(x * scale, y * scale, size * scale, roll)))
+        cells.append(Proposal(logit, Pose(x * scale + origin[0], y * scale + origin[1], size * scale, roll)))
     return cells

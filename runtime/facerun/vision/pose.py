@@ -41,31 +41,37 @@ def to_grey(image: Pixels) -> Pixels:
     return image if image.ndim == 2 else cv2.cvtColor(image, cv2.COLOR_BGR2GRAY)
 
 
+def to_bgr(image: Pixels) -> Pixels:
+    return image if image.ndim == 3 else cv2.cvtColor(image, cv2.COLOR_GRAY2BGR)
+
+
 def halve(image: Pixels) -> Pixels:
     """Average 2x2 blocks. An odd edge is dropped, because OpenCV's fast path needs an exact factor."""
     height, width = image.shape[0] // 2, image.shape[1] // 2
     return cv2.resize(image[: 2 * height, : 2 * width], (width, height), interpolation=cv2.INTER_AREA)
 
 
-def cut(image: Pixels, square: Pose, side: int, *, grey: bool = True) -> Pixels:
-    """Return `square` upright as uint8 (side, side), or (side, side, 3) BGR unless `grey`.
+def region_under(image: Pixels, square: Pose, side: int, *, grey: bool) -> tuple[Pixels, int, int, int]:
+    """Return the part of an image under `square`, fit to be sampled `side` times across.
 
-    Only the pixels under the square are converted. Beyond the image its edge repeats.
+    With it come its left and top edges, and the factor that it was reduced by. Only this part is converted.
     """
-    cos, sin = math.cos(square.roll), math.sin(square.roll)
-    reach = square.size * (abs(cos) + abs(sin)) / 2 + 2
+    reach = square.size * (abs(math.cos(square.roll)) + abs(math.sin(square.roll))) / 2 + 2
     left = max(0, min(int(square.x - reach), image.shape[1] - 2))
     top = max(0, min(int(square.y - reach), image.shape[0] - 2))
     region = image[top : max(top + 2, int(square.y + reach) + 1), left : max(left + 2, int(square.x + reach) + 1)]
-    if grey:
-        region = to_grey(region)
-    elif region.ndim == 2:
-        region = cv2.cvtColor(region, cv2.COLOR_GRAY2BGR)
-    x, y, step = square.x - left, square.y - top, square.size / side
-    # warpAffine samples four pixels whatever the step, so a long step would alias.
-    while step > 1.6 and min(region.shape[:2]) >= 4:
-        region, x, y, step = halve(region), x / 2, y / 2, step / 2
-    a, b, middle = step * cos, step * sin, (side - 1) / 2
+    region, factor = to_grey(region) if grey else to_bgr(region), 1
+    # A warp samples four pixels whatever its step, so a long step would alias.
+    while square.size > 1.6 * side * factor and min(region.shape[:2]) >= 4:
+        region, factor = halve(region), 2 * factor
+    return region, left, top, factor
+
+
+def cut(image: Pixels, square: Pose, side: int, *, grey: bool = True) -> Pixels:
+    """Return `square` upright as uint8 (side, side), or (side, side, 3) BGR. Beyond the image its edge repeats."""
+    region, left, top, factor = region_under(image, square, side, grey=grey)
+    x, y, step = (square.x - left) / factor, (square.y - top) / factor, square.size / side / factor
+    a, b, middle = step * math.cos(square.roll), step * math.sin(square.roll), (side - 1) / 2
     matrix = np.array(((a, -b, x - 0.5 - (a - b) * middle), (b, a, y - 0.5 - (a + b) * middle)))
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
     return cv2.warpAffine(region, matrix, (side, side), flags=flags, borderMode=cv2.BORDER_REPLICATE)

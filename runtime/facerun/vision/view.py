@@ -14,6 +14,7 @@ SMALLEST_FACE = 30  # pixels tall
 LEAST_SPREAD = 2.0  # grey levels
 LEAST_SHARPNESS = 0.1
 MOST_TURN = 0.8
+TIGHT_CROP = 1.06  # the face's height over the image's
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -31,6 +32,8 @@ def view_of(image: Pixels, face: Detection, geometry: ChipGeometry) -> View:
 def view_of_crop(image: Pixels, geometry: ChipGeometry, detector: Detector) -> View:
     """For an image that is exactly one face."""
     face = detector.fit_to_crop(image) if geometry.realign else None
+    if face and face.pose.size > TIGHT_CROP * len(image):
+        face = None  # Brows to mouth is framed like a chip already, and its maker placed it better than we can.
     chip = align(image, face.landmarks_xy, geometry) if face else resize_to_chip(image, geometry)
     return _graded(chip, len(image), 0.0)
 

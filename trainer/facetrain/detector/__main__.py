@@ -40,7 +40,7 @@ def build_refiner(data: Path, out: Path) -> None:
         (photo, pose)
         for photo in dict.fromkeys(photos.scenes)
         for min_face in (SMALLEST, 1.6 * SMALLEST)
-        for pose in propose(draft, photo.grey, min_face, low_logit=-2.0)[:25]
+        for _, pose in propose(draft, photo.grey, min_face, low_logit=-2.0)[:25]
     ]
     train_refiner(photos, REFINER_STEPS, out / "refiner.onnx", proposals)
 

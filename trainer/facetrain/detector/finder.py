@@ -51,7 +51,10 @@ def _view(photo: Photo, square: Pose, side: int, behind: Pixels) -> tuple[Pixels
     inside = cv2.fillConvexPoly(np.zeros((side, side), np.uint8), outline, (1,))
     pixels = cv2.copyTo(cut(photo.grey, square, side), inside, behind)
     faces = [
-        (Pose(*into_view(label.pose.x, label.pose.y), label.pose.size / step, label.pose.roll - square.roll), label.sure)
+        (
+            Pose(*into_view(label.pose.x, label.pose.y), label.pose.size / step, label.pose.roll - square.roll),
+            label.sure,
+        )
         for label in photo.labels
     ]
     return pixels, faces
@@ -89,9 +92,13 @@ def _cell(photos: TrainingSet, side: int, rng: random.Random) -> tuple[Pixels, F
     else:
         photo = rng.choice(photos.scenes)
         height, width = photo.grey.shape
-        square = Pose(rng.uniform(0.2, 0.8) * width, rng.uniform(0.2, 0.8) * height, side * 2 ** rng.uniform(-1, 1.5), roll)
+        square = Pose(
+            rng.uniform(0.2, 0.8) * width, rng.uniform(0.2, 0.8) * height, side * 2 ** rng.uniform(-1, 1.5), roll
+        )
     behind = cut(rng.choice(photos.houses).grey, Pose(rng.uniform(60, 240), rng.uniform(60, 160), 1.2 * side), side)
-    pixels, faces = _view(photo, square, side, behind if rng.random() < 0.7 else np.full_like(behind, rng.randrange(256)))
+    pixels, faces = _view(
+        photo, square, side, behind if rng.random() < 0.7 else np.full_like(behind, rng.randrange(256))
+    )
     if rng.random() < 0.5:
         pixels = cv2.flip(pixels, 1)
         faces = [(Pose(side - pose.x, pose.y, pose.size, -pose.roll), sure) for pose, sure in faces]

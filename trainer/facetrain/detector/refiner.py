@@ -81,7 +81,8 @@ def _face_view(photo: Photo, label: Label, rng: random.Random) -> tuple[Floats, 
 
 def _is_clear(photo: Photo, pose: Pose) -> bool:
     return not any(
-        math.hypot(pose.x - face.x, pose.y - face.y) < 0.45 * max(pose.size, face.size) and 0.5 < pose.size / face.size < 2.1
+        math.hypot(pose.x - face.x, pose.y - face.y) < 0.45 * max(pose.size, face.size)
+        and 0.5 < pose.size / face.size < 2.1
         for face in (label.pose for label in photo.labels)
     )
 

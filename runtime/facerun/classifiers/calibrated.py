@@ -1,0 +1,73 @@
+"""Cosine to each person's centre, scaled so that 1 is where the chosen share of strangers gets a name.
+
+Each person has a bar, worked out in Fisher's z = atanh(cosine), where strangers' scores are near normal:
+
+    bar = level + slope * (normal quantile of false_accept / people) + lift
+
+`level` and `slope` describe strangers in unrelated photos. The lift allows for one camera, which makes
+everybody more alike. All of it follows from the gallery as it is loaded, so forgetting leaves no trace.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from statistics import NormalDist
+
+import numpy as np
+
+from facerun.arrays import Floats
+from facerun.classifiers.metrics import unit
+from facerun.model.gallery import STRANGER, Gallery
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Calibrated:
+    centres: Floats  # (people, components), of unit length
+    scales: Floats  # (people,)
+
+    def __call__(self, probes: Sequence[Floats]) -> Floats:
+        return np.maximum(1 - unit(np.concatenate(probes)) @ self.centres.T, 0) * self.scales
+
+
+def build(
+    gallery: Gallery,
+    metric: str,
+    false_accept: float,
+    level: float,
+    slope: float,
+    typical: float,
+    lifts: Sequence[float],
+    likenesses: Sequence[float],
+    cohort_gain: float,
+    most_lift: float,
+) -> Calibrated:
+    """`lifts` go with a person's own `likenesses`, from an album's to one camera's. `typical` is strangers' median z."""
+    centres, likeness = centres_and_likeness(gallery)
+    lift = np.interp(likeness, likenesses, lifts)
+    if others := len(centres) - 1:
+        # The other members are strangers to this one, seen by the same camera. Few of them say little,
+        # so their mean counts only beyond its standard error.
+        cohort = np.arctanh(np.clip((centres @ centres.sum(axis=0) - 1) / others, -0.999, 0.999))
+        lift = np.maximum(lift, np.minimum(cohort_gain * (cohort - typical - slope / np.sqrt(others)), most_lift))
+    people = max(1, sum(name != STRANGER for name in gallery.names))
+    bars = np.tanh(level - slope * NormalDist().inv_cdf(false_accept / people) + lift)
+    return Calibrated(centres, (1 / np.maximum(1 - bars, 1e-4)).astype(np.float32))
+
+
+def centres_and_likeness(gallery: Gallery) -> tuple[Floats, Floats]:
+    """Return each person's unit centre, and the highest cosine of one of their photos to the centre of the rest.
+
+    The highest, so that a few shots by one camera show among album photos. A lone photo may be such a shot: 1.
+    """
+    centres = np.empty((len(gallery.names), gallery.embeddings.shape[1]), np.float32)
+    likeness = np.ones(len(centres))
+    starts, counts = gallery.starts, np.bincount(gallery.owners)
+    # People with equally many photos make one array, in blocks so that a huge gallery is not copied whole.
+    for count in np.unique(counts):
+        alike = np.flatnonzero(counts == count)
+        for people in np.array_split(alike, min(len(alike), 1 + len(alike) * count // 2000)):
+            photos = unit(gallery.embeddings[starts[people, None] + np.arange(count)])
+            total = photos.sum(axis=1)
+            centres[people] = unit(total)
+            if count > 1:
+                likeness[people] = np.vecdot(photos, unit(total[:, None] - photos)).max(axis=1)
+    return centres, likeness

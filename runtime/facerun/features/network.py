@@ -1,0 +1,20 @@
+"""A neural network's embedding as one more feature."""
+
+import cv2
+import numpy as np
+
+from facerun.arrays import Floats, Pixels
+from facerun.features import Extractor
+from facerun.network import Network
+
+
+def build(side: int, network: Network, mean_rgb: list[float], divisor: float, channels_last: bool) -> Extractor:
+    """Give one row of unit length, from a BGR chip."""
+    mean, gain = np.array(mean_rgb, np.float32), np.float32(1 / divisor)
+
+    def extract(chip: Pixels) -> Floats:
+        image = (cv2.cvtColor(chip, cv2.COLOR_BGR2RGB) - mean) * gain
+        embedding = network(np.ascontiguousarray(image if channels_last else image.transpose(2, 0, 1))[None])
+        return embedding.reshape(1, -1) / (np.linalg.norm(embedding) + np.float32(1e-12))
+
+    return extract
