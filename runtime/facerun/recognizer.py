@@ -18,7 +18,7 @@ from facerun.model.loaded import LoadedModel
 from facerun.results import Box, Event, Face
 from facerun.video.watcher import Watcher
 from facerun.vision.detect import Detector
-from facerun.vision.view import View, view_of, view_of_crop
+from facerun.vision.view import View, view_of_crop
 
 LEAST_MIN_FACE = 10
 REFRESH_FRAMES = 10
@@ -28,8 +28,8 @@ class Recognizer:
     def __init__(self, folder: Path, threads: int, min_face: float | None) -> None:
         self._folder, self._threads, self._min_face = folder, threads, min_face
         self._revision = revision(folder)
-        self._model = LoadedModel.read(folder, threads)
-        self._detector = Detector(threads)
+        self.model = LoadedModel.read(folder, threads)
+        self.detector = Detector(threads)
 
     @classmethod
     def load(
@@ -51,19 +51,19 @@ class Recognizer:
     @property
     def people(self) -> dict[str, int]:
         """The number of photos of each enrolled person."""
-        return dict(self._model.people)
+        return dict(self.model.people)
 
     @property
     def threshold(self) -> float:
-        return self._model.judge.threshold
+        return self.model.judge.threshold
 
     @property
     def space(self) -> str:
-        return self._model.space
+        return self.model.space
 
     @property
     def needs_colour(self) -> bool:
-        return self._model.embedder.geometry.colour
+        return self.model.embedder.geometry.colour
 
     def refresh(self) -> bool:
         """Take up a changed model folder and return True. If it is damaged, raise once and keep the model in hand."""
@@ -71,7 +71,7 @@ class Recognizer:
         if now == self._revision:
             return False
         self._revision = now
-        self._model = LoadedModel.read(self._folder, self._threads, self._model)
+        self.model = LoadedModel.read(self._folder, self._threads, self.model)
         return True
 
     def identify(self, image: Pixels, *, cropped: bool = False) -> list[Face]:
@@ -87,7 +87,7 @@ class Recognizer:
 
     def watcher(self) -> Watcher:
         """Return a new follower of one video, for callers that have their own clock."""
-        return Watcher(self._detector, lambda: self._model, self._min_face)
+        return Watcher(self.detector, lambda: self.model, self._min_face)
 
     def watch(self, frames: Iterable[Pixels], fps: float = 30) -> Iterator[Event]:
         """Yield who arrives and leaves in a run of uint8 BGR or grey frames. Their end closes open tracks."""
@@ -102,8 +102,7 @@ class Recognizer:
         yield from watcher.close()
 
     def _identify(self, image: Pixels, scale: float, cropped: bool) -> list[Face]:
-        model = self._model
-        geometry = model.embedder.geometry
+        model = self.model
 
         def named(view: View, box: Box) -> Face:
             verdict = model.judge.verdict(model.judge.distances(model.embedder(view.chip), judgeable=view.flaw is None))
@@ -111,9 +110,9 @@ class Recognizer:
 
         if cropped:
             whole = (0, 0, round(image.shape[1] * scale), round(image.shape[0] * scale))
-            return [named(view_of_crop(image, geometry, self._detector), whole)]
-        found = self._detector.detect(image, self._min_face and self._min_face / scale)
-        faces = [named(view_of(image, face, geometry), face.box(image.shape, scale)) for face in found]
+            return [named(view_of_crop(image, model.embedder.geometry, self.detector), whole)]
+        found = self.detector.detect(image, self._min_face and self._min_face / scale)
+        faces = [named(model.embedder.view(image, face), face.box(image.shape, scale)) for face in found]
         return sorted(faces, key=lambda face: -face.box[2] * face.box[3])
 
 

@@ -78,7 +78,8 @@ def choose_faces(photos: list[list[Candidate]]) -> list[Candidate | str]:
             others = [other for other in photos if other is not faces]
             scores = signatures @ unit(np.mean(alone, axis=0)) if alone else _recurrence(signatures, others)
             second, best = np.argsort(scores)[-2:].tolist()
-            if scores[best] < AGREES or scores[best] - scores[second] < LEAD:
+            rival = scores[best] - LEAD if alone else min(AGREES, scores[best] - LEAD)  # Couples recur together.
+            if scores[best] < AGREES or scores[second] > rival:
                 chosen.append(f"{len(faces)} faces, and the other photos do not tell which is theirs; crop it")
                 continue
         chosen.append(faces[best].flaw or faces[best])

@@ -21,7 +21,7 @@ from facerun.vision.align import ChipGeometry
 from facerun.vision.detect import Detection, Detector
 from facerun.vision.view import view_of, view_of_crop
 
-ONE_PERSON = 0.7  # cosine between two folders' mean faces
+ONE_PERSON = 0.5  # cosine between two folders' mean faces
 FRAMING_PHOTOS = 30
 MOST_WORKERS = 4  # Each holds one decoded photo.
 Result = TypeVar("Result")

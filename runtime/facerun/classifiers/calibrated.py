@@ -25,7 +25,11 @@ class Calibrated:
     scales: Floats  # (people,)
 
     def __call__(self, probes: Sequence[Floats]) -> Floats:
-        return np.maximum(1 - unit(np.concatenate(probes)) @ self.centres.T, 0) * self.scales
+        gaps = np.maximum(1 - unit(np.concatenate(probes)) @ self.centres.T, 0)
+        nearest = gaps.argmin(axis=1)[:, None]
+        least = gaps.min(axis=1, keepdims=True)
+        # The cosine alone picks the nearest person: a low bar must not win a face that is more like someone else.
+        return np.maximum(gaps * self.scales, gaps + least * (self.scales[nearest] - 1))
 
 
 def build(
@@ -44,10 +48,11 @@ def build(
     centres, likeness = centres_and_likeness(gallery)
     lift = np.interp(likeness, likenesses, lifts)
     if others := len(centres) - 1:
-        # The other members are strangers to this one, seen by the same camera. Few of them say little,
-        # so their mean counts only beyond its standard error.
-        cohort = np.arctanh(np.clip((centres @ centres.sum(axis=0) - 1) / others, -0.999, 0.999))
-        lift = np.maximum(lift, np.minimum(cohort_gain * (cohort - typical - slope / np.sqrt(others)), most_lift))
+        # The members are strangers to each other, seen by the same camera. Few of them say little,
+        # so their mean cosine counts only beyond its standard error.
+        total = centres.sum(axis=0, dtype=np.float64)
+        cohort = np.arctanh(np.clip((total @ total / len(centres) - 1) / others, -0.999, 0.999))
+        lift = np.maximum(lift, min(cohort_gain * (cohort - typical - slope / np.sqrt(others)), most_lift))
     people = max(1, sum(name != STRANGER for name in gallery.names))
     bars = np.tanh(level - slope * NormalDist().inv_cdf(false_accept / people) + lift)
     return Calibrated(centres, (1 / np.maximum(1 - bars, 1e-4)).astype(np.float32))

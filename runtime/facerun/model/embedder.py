@@ -5,6 +5,8 @@ from facerun.features import build_extractor
 from facerun.model.model import NETWORK, SUBSPACE_NPZ, SUBSPACE_ONNX, Model
 from facerun.model.projection import Projection
 from facerun.network import Network, load_network
+from facerun.vision.detect import Detection
+from facerun.vision.view import View, view_of
 
 
 class Embedder:
@@ -19,6 +21,9 @@ class Embedder:
             if SUBSPACE_NPZ in files
             else load_network(files[SUBSPACE_ONNX], threads)
         )
+
+    def view(self, image: Pixels, face: Detection) -> View:
+        return view_of(image, face, self.geometry)
 
     def __call__(self, chip: Pixels) -> Floats:
         """Return float32 (rows, components). A chip with no keypoint gives no row."""

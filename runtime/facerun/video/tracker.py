@@ -65,9 +65,8 @@ class Tracker:
             track.seen_s, track.steadiness = now_s, 1.0
             return True
         face = self._detector.refine(frame, pose)
-        moved = abs(face.pose.x - pose.x) + abs(face.pose.y - pose.y)
-        if face.logit >= HELD and moved > 0.15 * pose.size:
-            face = self._detector.refine(frame, face.pose)  # Far off centre, the first answer is rough.
+        if face.logit >= HELD:
+            face = self._detector.settle(frame, pose, face)
         if face.logit < HELD or not (0 < face.pose.x < frame.shape[1] and 0 < face.pose.y < frame.shape[0]):
             return False
         _move(track, face, frame, thumbnail, now_s)

@@ -12,9 +12,10 @@ from facerun.vision.pose import Pose
 
 BEST_VIEWS = 5
 VIEWS_TO_NAME = 3
-# A stranger gets a new try with every view. So the mean of all views must pass, which settles as they
-# add up, or else the last few must each pass this stricter share of the threshold.
-LATE_SHARE = 0.85
+# A stranger gets a new try with every view, yet the rate of mistakes must hold for the visit. So the mean of all
+# views, which settles as they add up, must come within the first share of the threshold, or the last few views
+# each within the second. Each fresh start after a jump in the face's look moves the first toward the second.
+FIRST_SHARE, LATE_SHARE = 0.97, 0.87
 
 
 @dataclass(slots=True, eq=False)
@@ -34,8 +35,8 @@ class Evidence:
         self._total = self._total + merit**2 * distances
         self._recent.append(distances)
 
-    def verdict(self, judge: Judge) -> Verdict:
-        distances = np.asarray(self._total) / self._weight
+    def verdict(self, judge: Judge, tries: int) -> Verdict:
+        distances = np.asarray(self._total) / self._weight / (LATE_SHARE + (FIRST_SHARE - LATE_SHARE) / (1 + tries))
         return judge.verdict(np.minimum(distances, np.max(self._recent, axis=0) / LATE_SHARE))
 
     def rejudged(self, judge: Judge) -> "Evidence":
@@ -57,6 +58,7 @@ class Visit:
     name: str | None = None
     announced: bool = False
     sightings: int = 0
+    tries: int = 0  # earlier starts on this track that ended with no name
     evidence: Evidence = field(default_factory=Evidence)
     last_sample: Floats | None = None  # the latest view that was surely this person
     checked_s: float = -np.inf

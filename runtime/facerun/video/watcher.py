@@ -15,7 +15,6 @@ from facerun.results import Event, Face
 from facerun.video.tracker import Track, Tracker, likeness, within_reach
 from facerun.video.visit import VIEWS_TO_NAME, Visit
 from facerun.vision.detect import Detector
-from facerun.vision.view import view_of
 
 ARRIVE_S = 1.0  # A face that is still unnamed arrives after this long.
 LEAVE_S = 1.5  # A visit ends this long after its last sighting.
@@ -104,11 +103,17 @@ class Watcher:
             self._announce(visit, track)
 
     def _open(self, track: Track) -> Visit:
+        before = self._visits.get(track)
         self._set_aside(track)
-        unjudged = Verdict(None, None, self._model.judge.threshold)
-        box = track.face.box(self._shape)
-        self._visits[track] = Visit(next(self._numbers), self._now_s, self._now_s, track.face.pose, box, unjudged)
-        return self._visits[track]
+        unjudged, box = Verdict(None, None, self._model.judge.threshold), track.face.box(self._shape)
+        visit = self._visits[track] = Visit(
+            next(self._numbers), self._now_s, self._now_s, track.face.pose, box, unjudged
+        )
+        if before and not before.name:
+            visit.tries = before.tries + 1
+            if not before.announced:  # A face whose look keeps jumping must still arrive.
+                visit.number, visit.started_s, visit.sightings = before.number, before.started_s, before.sightings
+        return visit
 
     def _is_due(self, visit: Visit, track: Track) -> bool:
         since_s = self._now_s - visit.checked_s
@@ -126,7 +131,7 @@ class Watcher:
     def _check(self, visit: Visit, track: Track, frame: Pixels) -> Visit:
         """Look closely at a face, and return the visit that it turns out to belong to."""
         embedder, judge = self._model.embedder, self._model.judge
-        view = view_of(frame, track.face, embedder.geometry)
+        view = embedder.view(frame, track.face)
         if view.flaw and visit.doubted_s is not None and self._now_s - visit.doubted_s > DOUBT_S:
             visit = self._open(track)
         if not view.flaw or visit.checked_look is None:
@@ -158,7 +163,7 @@ class Watcher:
         if visit.name:
             visit.verdict = single if single.name == visit.name else visit.verdict
             return visit
-        visit.verdict = visit.evidence.verdict(judge)
+        visit.verdict = visit.evidence.verdict(judge, visit.tries)
         is_slow = self._now_s - visit.started_s > 0.4  # A slow camera cannot wait for as many views.
         if visit.verdict.name and visit.evidence.count >= VIEWS_TO_NAME - is_slow:
             visit.name = visit.verdict.name
@@ -179,7 +184,7 @@ class Watcher:
         if not visit.announced:
             for old in self._waiting:
                 if old.name == visit.name and (visit.name or within_reach(old.pose, visit.pose, 3)):
-                    old.evidence, old.last_sample = visit.evidence, visit.last_sample
+                    old.evidence, old.last_sample, old.tries = visit.evidence, visit.last_sample, visit.tries
                     return self._rejoin(old, track)
         self._report("identified" if visit.announced else "arrived", visit)
         visit.announced = True

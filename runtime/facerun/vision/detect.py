@@ -12,6 +12,7 @@ from facerun.vision.pose import WINDOW_SIDE, WINDOW_SPAN, Pose, cut, roll_of, st
 HELD, SURE = -0.8, 1.4  # the refiner's logit to keep following a face, and to trust it on its own
 # A new face needs the refiner's logit plus twice the finder's to reach this; the two are fooled by different things.
 FOUND = 2.6
+CLEAR, OFF_CENTRE = 4.0, 0.12  # One look will do with this logit, and within this share of the face's height.
 SIDES_PER_FACE = 15  # The default smallest face is this part of the image's longer side.
 SMALLEST_IMAGE = 12
 
@@ -37,8 +38,12 @@ def default_min_face(image: Pixels) -> float:
     return max(image.shape[:2]) / SIDES_PER_FACE
 
 
-def _is_part(small: Pose, large: Pose) -> bool:
-    return small.size < 0.7 * large.size and abs(complex(small.x - large.x, small.y - large.y)) < 0.4 * large.size
+def _is_covered(pose: Pose, faces: list[Pose]) -> bool:
+    return any(
+        same_place(pose, face)
+        or (pose.size < face.size and abs(complex(pose.x - face.x, pose.y - face.y)) < 0.4 * face.size)
+        for face in faces
+    )
 
 
 class Detector:
@@ -57,20 +62,26 @@ class Detector:
         if min(part.shape[:2]) < max(SMALLEST_IMAGE, min_face / 2):
             return []
         faces, taken = [], list(known)
-        for logit, pose in propose(self._finder, part, min_face, (left, top)):
-            if pose.size < 0.7 * min_face or any(same_place(pose, other) for other in taken):
+        # Largest first, because part of a face, such as a lens of its glasses, can pass for a small one.
+        for logit, pose in sorted(propose(self._finder, part, min_face, (left, top)), key=lambda one: -one.pose.size):
+            if pose.size < 0.7 * min_face or _is_covered(pose, taken):
                 continue
             face = self.refine(image, pose)
             if face.logit + 2 * logit < FOUND - 3:
                 continue
-            face = self.refine(image, face.pose)  # Centred now, so the landmarks come out steadier.
+            face = self.settle(image, pose, face)
             is_face = face.logit + 2 * logit >= FOUND and face.logit > HELD and face.pose.size >= 0.85 * min_face
-            if is_face and not any(same_place(face.pose, other) for other in taken):
+            if is_face and not _is_covered(face.pose, taken):
                 faces.append(face)
                 taken.append(face.pose)
-        # A lens of someone's glasses can pass for a small face.
-        whole = [face for face in faces if not any(_is_part(face.pose, other) for other in taken)]
-        return sorted(whole, key=lambda face: -face.pose.size)
+        return sorted(faces, key=lambda face: -face.pose.size)
+
+    def settle(self, image: Pixels, near: Pose, face: Detection) -> Detection:
+        """Look again if `face` was seen well off the centre of its window at `near`, where answers are rough."""
+        pose = face.pose
+        moved = abs(complex(pose.x - near.x, pose.y - near.y)) / near.size
+        off = max(moved, abs(pose.size / near.size - 1), abs(pose.roll - near.roll) / 2)
+        return self.refine(image, pose) if off > OFF_CENTRE or face.logit < CLEAR else face
 
     def refine(self, image: Pixels, near: Pose) -> Detection:
         """Look at one place. The logit tells whether a face is there at all."""

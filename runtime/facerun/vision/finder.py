@@ -14,6 +14,7 @@ STRIDE = 8  # pixels a cell of the network's output
 UNIT = 40.0  # the network gives log(face height / UNIT)
 SMALLEST, LARGEST = 17, 110  # face heights that it was trained on
 LOW_LOGIT = -0.9
+LOG_LEVELS = np.log((np.arange(256, dtype=np.float32) + 12) / 100)  # Dim light becomes a mere offset.
 BAND_ROWS = 512  # A huge image is scanned in bands, which bounds the network's memory.
 MOST_CELLS = 20_000
 
@@ -30,12 +31,8 @@ def propose(
 
     Where `image` is part of a frame, `origin` is its corner there.
     """
-    grey, scale = to_grey(image), 1.0
-    wanted = max(min_face / (SMALLEST + 3), 0.5)
-    while 2 * scale <= wanted and min(grey.shape) >= 2:
-        grey, scale = halve(grey), 2 * scale
-    if not 1 <= wanted / scale < 1.15 and min(grey.shape) >= 2:
-        grey, scale = cv2.resize(grey, None, fx=scale / wanted, fy=scale / wanted), wanted
+    scale = max(min_face / (SMALLEST + 1), 0.5)
+    grey = _reduced(image, scale)
     cells: list[Proposal] = []
     while True:
         for top in range(0, max(1, len(grey) - LARGEST), BAND_ROWS - LARGEST):
@@ -50,8 +47,17 @@ def propose(
     return kept
 
 
+def _reduced(image: Pixels, scale: float) -> Pixels:
+    """Return the image in grey, `scale` times smaller. Converting is the dear part, so rows are skipped first."""
+    skip = max(1, min(int(scale), round(scale / 1.5)))
+    grey, across, down = to_grey(image[skip // 2 :: skip]), scale, scale / skip
+    if across > 3:  # Bilinear sampling averages two pixels, and would alias.
+        grey = cv2.blur(grey, (round(across / 1.5), 1))
+    return cv2.resize(grey, None, fx=1 / across, fy=1 / down)
+
+
 def same_place(a: Pose, b: Pose) -> bool:
-    return math.hypot(a.x - b.x, a.y - b.y) < 0.2 * (a.size + b.size) and 0.5 < a.size / b.size < 2
+    return math.hypot(a.x - b.x, a.y - b.y) < 0.2 * (a.size + b.size) and 0.62 < a.size / b.size < 1.6
 
 
 def _scan(

@@ -14,7 +14,7 @@ from facetrain.detector.finder import train_finder
 from facetrain.detector.photos import TrainingSet
 from facetrain.detector.refiner import train_refiner
 
-FINDER_STEPS, DRAFT_STEPS, REFINER_STEPS = 26_000, 1_500, 30_000
+FINDER_STEPS, DRAFT_STEPS, REFINER_STEPS = 36_000, 1_500, 30_000
 
 
 def _start(data: Path) -> TrainingSet:

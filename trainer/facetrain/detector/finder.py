@@ -11,17 +11,18 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from facerun.arrays import Floats, Pixels
-from facerun.vision.finder import LARGEST, SMALLEST, STRIDE, UNIT
+from facerun.vision.finder import LARGEST, LOG_LEVELS, SMALLEST, STRIDE, UNIT
 from facerun.vision.pose import Pose, cut
 from facetrain.degrade import degrade
 from facetrain.detector.optimise import Block, conv, export, optimise
 from facetrain.detector.photos import Photo, TrainingSet
 
 TILE, TILES = 128, 16
+LEAST = SMALLEST - 2  # Scores fade toward the edge of what was trained on.
 
 
 class Finder(nn.Module):
-    """Grey levels 0 to 255 in; per 8x8 cell a logit, the offset to the centre, log height and roll out."""
+    """Log grey levels in; per 8x8 cell a logit, the offset to the centre, log height and roll out."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -38,8 +39,9 @@ class Finder(nn.Module):
         return self.head(self.joined(fine + functional.interpolate(self.coarse(fine), scale_factor=2.0)))
 
 
-def _view(photo: Photo, square: Pose, side: int, behind: Pixels) -> tuple[Pixels, list[tuple[Pose, bool]]]:
+def _view(photo: Photo, square: Pose, behind: Pixels, coarseness: int) -> tuple[Pixels, list[tuple[Pose, bool]]]:
     """Cut `square` from a photo, with `behind` beyond its edges; return it with its faces in view pixels."""
+    side = len(behind)
     step, cos, sin = square.size / side, math.cos(square.roll), math.sin(square.roll)
 
     def into_view(x: float, y: float) -> tuple[float, float]:
@@ -49,7 +51,8 @@ def _view(photo: Photo, square: Pose, side: int, behind: Pixels) -> tuple[Pixels
     height, width = photo.grey.shape
     outline = np.array([into_view(*corner) for corner in ((0, 0), (width, 0), (width, height), (0, height))], np.int32)
     inside = cv2.fillConvexPoly(np.zeros((side, side), np.uint8), outline, (1,))
-    pixels = cv2.copyTo(cut(photo.grey, square, side), inside, behind)
+    # The runtime skips rows to save time, so some views alias as its images do.
+    pixels = cv2.copyTo(cut(photo.grey, square, coarseness * side)[::coarseness, ::coarseness].copy(), inside, behind)
     faces = [
         (
             Pose(*into_view(label.pose.x, label.pose.y), label.pose.size / step, label.pose.roll - square.roll),
@@ -66,12 +69,14 @@ def _targets(faces: list[tuple[Pose, bool]], side: int) -> Floats:
     targets = np.zeros((7, len(centres), len(centres)), np.float32)
     targets[1] = 1
     for pose, sure in sorted(faces, key=lambda face: face[1]):
+        if pose.size > 1.4 * LARGEST:
+            continue  # No part of it is a face of a size that this scale should report.
         dx, dy = np.meshgrid(pose.x - centres, pose.y - centres)
         away = np.hypot(dx, dy)
         targets[1, away < max(10, 0.35 * pose.size)] = 0
         margin = 0.12 * pose.size
         in_view = margin < min(pose.x, pose.y) and max(pose.x, pose.y) < side - margin
-        if sure and in_view and SMALLEST - 1 <= pose.size <= LARGEST + 1:
+        if sure and in_view and LEAST - 1 <= pose.size <= LARGEST + 1:
             targets[:2, away < max(5.7, 0.13 * pose.size)] = 1
             ring = away < max(9, 0.25 * pose.size)
             targets[2, ring] = 1 / ring.sum()
@@ -84,7 +89,7 @@ def _cell(photos: TrainingSet, side: int, rng: random.Random) -> tuple[Pixels, F
     roll = rng.uniform(-0.6, 0.6) if rng.random() < 0.5 else rng.gauss(0, 0.08)
     if rng.random() < 0.75:
         photo, label = rng.choice(photos.faces)
-        low, high = (SMALLEST, 44) if side < TILE else (36, LARGEST if rng.random() < 0.93 else 3 * LARGEST)
+        low, high = (LEAST, 44) if side < TILE else (36, LARGEST if rng.random() < 0.93 else 3 * LARGEST)
         size = min(math.exp(rng.uniform(math.log(low), math.log(high))), 3 * label.pose.size)
         span = side * label.pose.size / size
         play = max(0.1 * span, (span - 0.8 * label.pose.size) / 2)
@@ -96,9 +101,9 @@ def _cell(photos: TrainingSet, side: int, rng: random.Random) -> tuple[Pixels, F
             rng.uniform(0.2, 0.8) * width, rng.uniform(0.2, 0.8) * height, side * 2 ** rng.uniform(-1, 1.5), roll
         )
     behind = cut(rng.choice(photos.houses).grey, Pose(rng.uniform(60, 240), rng.uniform(60, 160), 1.2 * side), side)
-    pixels, faces = _view(
-        photo, square, side, behind if rng.random() < 0.7 else np.full_like(behind, rng.randrange(256))
-    )
+    if rng.random() < 0.3:
+        behind[:] = rng.randrange(256)
+    pixels, faces = _view(photo, square, behind, rng.choice((1, 1, 2)))
     if rng.random() < 0.5:
         pixels = cv2.flip(pixels, 1)
         faces = [(Pose(side - pose.x, pose.y, pose.size, -pose.roll), sure) for pose, sure in faces]
@@ -118,11 +123,11 @@ def train_finder(photos: TrainingSet, steps: int, path: Path) -> None:
 
     def batch_loss() -> Tensor:
         tiles, cells = zip(*(_tile(photos, rng) for _ in range(TILES)), strict=True)
-        images = torch.from_numpy(np.stack(tiles)[..., None]).permute(0, 3, 1, 2).float()
+        images = torch.from_numpy(LOG_LEVELS[np.stack(tiles)][..., None]).permute(0, 3, 1, 2)
         targets, output = torch.from_numpy(np.stack(cells)), network(images)
         logit, is_face = output[:, 0], targets[:, 0]
         entropy = functional.binary_cross_entropy_with_logits(logit, is_face, reduction="none")
-        focal = (entropy * (logit.sigmoid() - is_face) ** 2 * targets[:, 1]).sum() / (3 * TILES)
+        focal = (entropy * (logit.sigmoid() - is_face) ** 2 * (targets[:, 1] + is_face)).sum() / (3 * TILES)
         errors = (output[:, 1:] - targets[:, 3:]).abs() * torch.tensor([3, 3, 2, 1])[:, None, None]
         return focal + (errors.sum(1) * targets[:, 2]).sum() / TILES
 

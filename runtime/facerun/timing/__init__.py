@@ -1,0 +1,1 @@
+"""What `facerun bench` measures with."""

@@ -1,0 +1,1 @@
+"""Who gets named: the protocols behind docs/accuracy.md."""

@@ -1,0 +1,117 @@
+import io
+import struct
+import zlib
+
+import numpy as np
+import pillow_heif
+import pytest
+from PIL import Image
+
+from facerun.nobody import made_up_faces
+from facerun.sources.photos import UnreadablePhotoError, list_photos, read_photo
+
+BGR = made_up_faces(1, 128)[0][0][:, :100].copy()
+RGB = Image.fromarray(BGR[..., ::-1])
+GREY = np.asarray(RGB.convert("L"))
+
+
+def saved(image, kind, **options):
+    file = io.BytesIO()
+    image.save(file, kind, **options)
+    file.seek(0)
+    return file
+
+
+def error_of(file, expected):
+    pixels = read_photo(file).pixels
+    pixels = pixels[..., 0] if pixels.ndim > expected.ndim else pixels
+    assert pixels.shape == expected.shape
+    return np.abs(pixels.astype(int) - expected).mean()
+
+
+@pytest.mark.parametrize(
+    ("mode", "kind"),
+    [("RGB", kind) for kind in ("JPEG", "PNG", "WEBP", "AVIF", "BMP", "TIFF", "GIF", "PPM")]
+    + [("RGBA", "PNG"), ("CMYK", "JPEG"), ("L", "JPEG"), ("LA", "PNG")],
+)
+def test_decodes_by_content_whatever_the_name(tmp_path, mode, kind):
+    path = tmp_path / "été 家族.JPG"
+    path.write_bytes(saved(RGB.convert(mode), kind).read())
+    assert error_of(path, GREY if mode.startswith("L") else BGR) < 3
+
+
+def test_multi_picture_jpeg_gives_its_first():
+    assert error_of(saved(RGB, "MPO", save_all=True, append_images=[RGB.rotate(180)]), BGR) < 3
+
+
+def test_sixteen_bits_are_scaled_not_clipped():
+    assert error_of(saved(Image.fromarray(GREY.astype(np.uint16) * 257), "PNG"), GREY) == 0
+
+
+# How a camera stores an upright scene under each EXIF orientation.
+STORED = {
+    1: lambda a: a,
+    2: np.fliplr,
+    3: lambda a: np.rot90(a, 2),
+    4: np.flipud,
+    5: lambda a: a.swapaxes(0, 1),
+    6: np.rot90,
+    7: lambda a: np.rot90(a, 2).swapaxes(0, 1),
+    8: lambda a: np.rot90(a, -1),
+}
+
+
+@pytest.mark.parametrize("kind", ["JPEG", "HEIF", "TIFF", "WEBP"])
+@pytest.mark.parametrize("orientation", STORED)
+def test_orientation_is_applied_exactly_once(orientation, kind):
+    pillow_heif.register_heif_opener()
+    exif = Image.Exif()
+    exif[0x0112] = orientation
+    stored = Image.fromarray(STORED[orientation](np.asarray(RGB)).copy())
+    assert (
+        error_of(
+            saved(stored, kind, exif=exif.tobytes(), quality=95) if kind != "TIFF" else saved(stored, kind, exif=exif),
+            BGR,
+        )
+        < 3
+    )
+
+
+@pytest.mark.parametrize("kind", ["JPEG", "PNG"])
+def test_a_large_photo_is_reduced_unless_small_faces_are_wanted(kind):
+    data = saved(Image.new("RGB", (4000, 3000), "grey"), kind).read()
+    photo = read_photo(io.BytesIO(data))
+    assert 1000 <= photo.pixels.shape[1] <= 2000
+    assert photo.pixels.shape[1] * photo.scale == pytest.approx(4000)
+    assert read_photo(io.BytesIO(data), min_face=40).scale == 1
+
+
+def test_over_200_megapixels_is_refused_from_the_header():
+    def chunk(kind, body):
+        return struct.pack(">I", len(body)) + kind + body + struct.pack(">I", zlib.crc32(kind + body))
+
+    header = chunk(b"IHDR", struct.pack(">IIBBBBB", 20000, 10001, 8, 0, 0, 0, 0))
+    with pytest.raises(UnreadablePhotoError, match="200 megapixels"):
+        read_photo(io.BytesIO(b"\x89PNG\r\n\x1a\n" + header + chunk(b"IDAT", b"")))
+
+
+@pytest.mark.parametrize("kind", ["JPEG", "PNG", "WEBP", "AVIF", "HEIF", "GIF", "TIFF"])
+def test_damage_gives_a_photo_or_one_line(kind):
+    pillow_heif.register_heif_opener()
+    rng, whole, refused = np.random.default_rng(1), saved(RGB, kind).read(), 0
+    for _ in range(40):
+        data = bytearray(whole[: rng.choice([len(whole), rng.integers(1, len(whole))])])
+        data[rng.integers(min(len(data), 300))] = rng.integers(256)
+        try:
+            assert read_photo(io.BytesIO(data)).pixels.dtype == np.uint8
+        except UnreadablePhotoError as error:
+            refused += "\n" not in str(error)
+    assert refused
+
+
+def test_lists_nested_albums_without_clutter_or_loops(tmp_path):
+    for name in ("a/IMG_1.JPG", "a/2019/b.heic", "a/._1.png", ".DS_Store", "__MACOSX/a/x.jpg", "a/Thumbs.db"):
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).touch()
+    (tmp_path / "a" / "loop").symlink_to(tmp_path)
+    assert [path.name for path in list_photos([tmp_path])] == ["b.heic", "IMG_1.JPG"]

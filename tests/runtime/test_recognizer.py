@@ -1,0 +1,73 @@
+import subprocess
+import sys
+
+import cv2
+import numpy as np
+import pytest
+
+from facerun import FacerunError, Recognizer
+from faces import scene
+
+
+def test_names_members_largest_first_and_keeps_no_state(household, orl):
+    recognizer = Recognizer.load(household)
+    frame = scene(
+        [(orl / "s3/8.pgm", 110, 240, 110), (orl / "s2/8.pgm", 320, 240, 220), (orl / "s30/1.pgm", 530, 240, 160)]
+    )
+    faces = recognizer.identify(frame)
+    assert [face.name for face in faces] == ["s2", None, "s3"]
+    assert all((face.distance < recognizer.threshold) == (face.name is not None) and face.nearest for face in faces)
+    assert recognizer.identify(scene([])) == []
+    assert recognizer.identify(frame) == faces
+    for same in (
+        cv2.cvtColor(frame, cv2.COLOR_BGR2BGRA),
+        frame[..., :1],
+        frame[:, ::-1][:, ::-1],
+        np.asfortranarray(frame),
+    ):
+        assert [face.name for face in recognizer.identify(same)] == ["s2", None, "s3"]
+
+
+def test_boxes_are_in_pixels_of_the_full_photo(household, orl, tmp_path):
+    cv2.imwrite(str(tmp_path / "big.jpg"), scene([(orl / "s2/8.pgm", 3000, 1000, 1200)], (4000, 3000)))
+    (face,) = Recognizer.load(household).identify_photo(tmp_path / "big.jpg")
+    x, y, width, height = face.box
+    assert face.name == "s2"
+    assert (x + width / 2, y + height / 2, height) == pytest.approx((3000, 1050, 1000), abs=130)
+
+
+def test_a_face_too_poor_to_judge_has_a_nearest_but_no_name(household, orl):
+    recognizer = Recognizer.load(household)
+    for crop in (np.zeros((90, 90), np.uint8), cv2.resize(cv2.imread(str(orl / "s2/1.pgm")), (22, 27))):
+        (face,) = recognizer.identify(crop, cropped=True)
+        assert face.name is None
+        assert face.nearest
+        assert recognizer.threshold <= face.distance < np.inf
+
+
+def test_night_shots_name_no_stranger_even_after_night_enrolment(tmp_path, orl):
+    from facerun.enrolment import enroll_frames
+
+    def at_night(path):
+        dark = scene([(path, 320, 240, 130)])[..., 0] / 7 + np.random.default_rng(len(str(path))).normal(
+            0, 3, (480, 640)
+        )
+        return np.clip(dark, 0, 255).astype(np.uint8)
+
+    enroll_frames(tmp_path / "model", "Ada", [(at_night(orl / f"s2/{n}.pgm"), n) for n in range(1, 6)])
+    recognizer = Recognizer.load(tmp_path / "model")
+    named = {n for n in range(2, 41) for face in recognizer.identify(at_night(orl / f"s{n}/7.pgm")) if face.name}
+    assert named == {2}
+
+
+@pytest.mark.parametrize(
+    "image", [None, "a.jpg", np.zeros((9, 9)), np.zeros((0, 9), np.uint8), np.zeros((9, 9, 2), np.uint8)]
+)
+def test_what_is_not_an_image_is_refused(household, image):
+    with pytest.raises(FacerunError, match="Expected"):
+        Recognizer.load(household).identify(image)
+
+
+def test_importing_the_package_loads_nothing_heavy():
+    code = "import facerun, sys; assert not {'numpy', 'cv2', 'onnxruntime'} & set(sys.modules)"
+    subprocess.run([sys.executable, "-c", code], check=True)
