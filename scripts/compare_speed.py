@@ -4,7 +4,7 @@ import argparse
 import subprocess
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -18,8 +18,9 @@ from facerun.arrays import Pixels
 from facerun.sources.photos import list_photos, read_photo
 from faces import SHARED_DATA, with_noise
 from peers import Peers
+from signers import CLIPS, frames_of
 
-SIZE, SIGNER, ROUNDS = (640, 480), "signer", 5
+SIZE, ROUNDS = (640, 480), 5
 SLOW_STEP = 8  # Contenders that take tens of milliseconds get every eighth frame.
 Run = Callable[[], tuple[float, list[list[str]]]]  # seconds a frame, and the nearest names in each
 
@@ -28,7 +29,7 @@ Run = Callable[[], tuple[float, list[list[str]]]]  # seconds a frame, and the ne
 class Case:
     title: str
     clips: list[list[Pixels]]
-    truth: list[str | None]  # for each frame; None where nobody is there
+    truth: Sequence[str | None]  # for each frame; None where nobody is there
     is_video: bool
 
 
@@ -37,29 +38,22 @@ def photo(path: Path) -> Pixels:
     return cv2.copyMakeBorder(pixels, 0, SIZE[1] - len(pixels), 0, 0, cv2.BORDER_REPLICATE)
 
 
-def clip(path: Path) -> list[Pixels]:
-    capture, frames = cv2.VideoCapture(str(path)), []
-    while (frame := capture.read()[1]) is not None:
-        frames.append(frame)
-    return frames
-
-
 def load() -> tuple[list[tuple[str, Pixels]], list[Case]]:
-    """Five Caltech photos a person and a frame from each of five signing clips to train; the rest to time."""
+    """Five Caltech photos a person and five frames of each signer's first clip to train; the rest to time."""
     albums = [list(list_photos([person])) for person in sorted((SHARED_DATA / "caltech").iterdir())]
-    clips = sorted((SHARED_DATA / "videos/asl_gestures").iterdir())
     training = [(path.parent.name, photo(path)) for album in albums for path in album[:5]]
-    training += [(SIGNER, clip(path)[0]) for path in clips[:5]]
+    training += [(signer, frame) for signer, clips in CLIPS.items() for frame in frames_of(clips[0])[5:45:8]]
     probes = [path for album in albums for path in album[5:]]
-    signing = [clip(path) for path in clips[5:15]]
-    fresh = [frame for frames in signing for frame in frames[::6]]
+    signing = [(signer, frames_of(clip)) for signer, clips in CLIPS.items() for clip in clips[1:]]
+    signers = [signer for signer, frames in signing for _ in frames]
+    fresh = [frame for _, frames in signing for frame in frames][::8]
     room = cv2.resize(read_photo(min((SHARED_DATA / "scenes/houses").glob("*kitchen.jpg"))).pixels, SIZE)
     return training, [
         Case(
             "Fresh frame, near face", [[photo(path) for path in probes]], [path.parent.name for path in probes], False
         ),
-        Case("Fresh frame, far face", [fresh], [SIGNER] * len(fresh), False),
-        Case("Video, one person signing", signing, [SIGNER] * sum(map(len, signing)), True),
+        Case("Fresh frame, far face", [fresh], signers[::8], False),
+        Case("Video, one person signing", [frames for _, frames in signing], signers, True),
         Case("Video, empty room with noise", [list(with_noise([room] * 300, sigma=4))], [None] * 300, True),
     ]
 
@@ -119,9 +113,8 @@ def compare(case: Case, ours: dict[str, Recognizer], peers: Peers, theirs: list[
             runs[name] = SLOW_STEP, partial(peers, "run", name, SLOW_STEP)
     rounds = [{name: run() for name, (_, run) in runs.items()} for _ in range(ROUNDS)]
     ms = {name: 1000 * np.median([results[name][0] for results in rounds]) for name in runs}
-    print(
-        f"\n{case.title} ({len(frames)} frames)\n\n| | ms a frame | times {' / '.join(ours)} | frames right |\n|---|---|---|---|"
-    )
+    print(f"\n{case.title} ({len(frames)} frames)\n")
+    print(f"| | ms a frame | times {' / '.join(ours)} | frames right |\n|---|---|---|---|")
     for name, (step, _) in runs.items():
         right = [
             names == ([truth] if truth else [])

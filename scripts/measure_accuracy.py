@@ -1,7 +1,7 @@
 """Run the accuracy protocols for facerun and its peers on the same splits, and print Markdown tables."""
 
 import argparse
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from functools import cache
 
 import cv2
@@ -80,10 +80,14 @@ def one_camera(chosen: dict[str, System]) -> None:
                 row(name, way, data, *(outcome.named(system.threshold or 0) for outcome in outcomes))
 
 
-def video(names: Iterable[str]) -> None:
-    table("30-second visits named: members / strangers", "set", *(f"household of {size}" for size in SIZES))
+def footage(_: object) -> None:
+    print(f"\nSigning clips named by fusion, members / strangers: {visits.run_on_footage()}", flush=True)
+
+
+def video(_: object) -> None:
+    table("30-second visits named by fusion: members / strangers", "set", *(f"household of {size}" for size in SIZES))
     model = base_model("fusion", weights=None, false_accept=0.01)
-    for data in CAMERA_SETS if "fusion" in names else ():
+    for data in CAMERA_SETS:
         row(data, *(visits.run(model, shots_of(data), size, 12) for size in SIZES))
 
 
@@ -105,6 +109,7 @@ def main() -> None:
         "rank-1": rank_one,
         "camera": one_camera,
         "video": video,
+        "footage": footage,
     }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--protocols", nargs="+", choices=protocols, default=list(protocols))

@@ -92,8 +92,8 @@ def store(folder: Path, model: Model, *, replace: bool = False) -> list[str]:
             lost = enrolled.only(~_rows_of(enrolled, *model.gallery.photo_counts()))
             if lost.names and not replace:
                 raise FacerunError(
-                    f"Those enrolled in {folder} ({_listed(lost)}) cannot move to this {model.recipe.pipeline} model, as no "
-                    "photos are kept. Add their photos to the training, choose another folder, or drop them with --replace."
+                    f"Those enrolled in {folder} ({_listed(lost)}) cannot move to this model, as no photos "
+                    "are kept. Add their photos to the training, choose another folder, or drop them with --replace."
                 )
             notes.append(f"Dropped the photos enrolled on the device: {_listed(enrolled)}.")
             return model

@@ -11,12 +11,14 @@ from accuracy.households import PHOTOS, people_of, splits
 from accuracy.systems import DETECTOR, Shot
 from facerun import Recognizer
 from facerun.arrays import Pixels
+from facerun.enrolment import enroll_frames
 from facerun.household import store
 from facerun.model.embedder import Embedder
 from facerun.model.gallery import Gallery
 from facerun.model.model import Model
 from facerun.vision.pose import Pose, cut
 from faces import with_noise
+from signers import CLIPS, frames_of
 
 SECONDS, FPS, SIDE = 30, 10, 240
 
@@ -35,7 +37,8 @@ def _frames(shots: list[Shot], seed: int) -> Iterator[Pixels]:
 def run(model: Model, shots: list[Shot], size: int, rounds: int) -> str:
     """Return the shares of members' and of strangers' visits that got a name."""
     people, embedder, rng = people_of(shots), Embedder(model), np.random.default_rng(size)
-    members, strangers = [], []
+    members: list[bool] = []
+    strangers: list[bool] = []
     for household in splits(people, size, rounds):
         enrolled = np.concatenate([photos[:PHOTOS] for photos in household])
         samples = [embedder(shots[index].view(embedder.geometry).chip) for index in enrolled]
@@ -55,4 +58,24 @@ def run(model: Model, shots: list[Shot], size: int, rounds: int) -> str:
                     strangers.append(bool(names))
                 else:
                     members.append(names == {str(people[photos[0]])})
+    return _shares(members, strangers)
+
+
+def run_on_footage() -> str:
+    """Enrol a household of one from each signing clip in turn, and watch all the other clips."""
+    clips = [(signer, frames_of(clip)) for signer, names in CLIPS.items() for clip in names]
+    members: list[bool] = []
+    strangers: list[bool] = []
+    for enrolled, own_frames in clips:
+        with tempfile.TemporaryDirectory() as folder:
+            enroll_frames(Path(folder), enrolled, ((frame, index / 30) for index, frame in enumerate(own_frames)))
+            recognizer = Recognizer.load(folder)
+            for signer, frames in clips:
+                if frames is not own_frames:
+                    named = any(event.name for event in recognizer.watch(frames))
+                    (members if signer == enrolled else strangers).append(named)
+    return _shares(members, strangers)
+
+
+def _shares(members: list[bool], strangers: list[bool]) -> str:
     return f"{sum(members)} of {len(members)} / {sum(strangers)} of {len(strangers)}"

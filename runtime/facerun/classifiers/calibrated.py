@@ -41,12 +41,13 @@ def build(
     typical: float,
     lifts: Sequence[float],
     likenesses: Sequence[float],
+    lone_likeness: float,
     cohort_gain: float,
     most_lift: float,
 ) -> Calibrated:
-    """`lifts` go with a person's own `likenesses`, from an album's to one camera's. `typical` is strangers' median z."""
+    """`lifts` go with own `likenesses`, from an album's up to a burst's. `typical` is strangers' median z."""
     centres, likeness = centres_and_likeness(gallery)
-    lift = np.interp(likeness, likenesses, lifts)
+    lift = np.interp(np.nan_to_num(likeness, nan=lone_likeness), likenesses, lifts)
     if others := len(centres) - 1:
         # The members are strangers to each other, seen by the same camera. Few of them say little,
         # so their mean cosine counts only beyond its standard error.
@@ -61,10 +62,10 @@ def build(
 def centres_and_likeness(gallery: Gallery) -> tuple[Floats, Floats]:
     """Return each person's unit centre, and the highest cosine of one of their photos to the centre of the rest.
 
-    The highest, so that a few shots by one camera show among album photos. A lone photo may be such a shot: 1.
+    The highest, so that a few shots by one camera show among album photos. It is NaN for a lone photo.
     """
     centres = np.empty((len(gallery.names), gallery.embeddings.shape[1]), np.float32)
-    likeness = np.ones(len(centres))
+    likeness = np.full(len(centres), np.nan)
     starts, counts = gallery.starts, np.bincount(gallery.owners)
     # People with equally many photos make one array, in blocks so that a huge gallery is not copied whole.
     for count in np.unique(counts):

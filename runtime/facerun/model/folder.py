@@ -70,7 +70,7 @@ def check_writable(folder: Path) -> None:
 
 
 def update_model(folder: Path, change: Callable[[Path], Model]) -> Model:
-    """Store `change(folder)`, which reads the present state itself. Writers take turns, so none loses another's work."""
+    """Store `change(folder)`, which reads the present state itself. Writers take turns, so no work is lost."""
     from filelock import FileLock  # Slow to import, and readers take no lock.
 
     check_writable(folder)
@@ -85,7 +85,7 @@ def update_model(folder: Path, change: Callable[[Path], Model]) -> Model:
                 _settle(folder)
     except OSError as error:
         raise FacerunError(
-            f"Cannot write the model in {folder}: {error.strerror}. Free some space or check the folder's permissions."
+            f"Cannot write the model in {folder}: {error.strerror}. Free some space or check its permissions."
         ) from error
     return model
 
@@ -110,12 +110,13 @@ def _read_manifest(folder: Path) -> dict[str, Any]:
         manifest = json.loads(path.read_bytes())
         if manifest["facerun_format"] > FORMAT:
             raise FacerunError(
-                f"{folder} has model format {manifest['facerun_format']}, newer than this release's {FORMAT}. Upgrade facerun."
+                f"{folder} has format {manifest['facerun_format']}, newer than this release's {FORMAT}. Upgrade facerun."
             )
         intact = manifest.pop("checksum") == _manifest_digest(manifest) and set(manifest["files"]) <= set(DATA_FILES)
     except (FileNotFoundError, NotADirectoryError):
         raise FacerunError(
-            f"No model in {folder}. Make one with 'facetrain train PHOTOS' or 'facerun enroll NAME', or pass --model FOLDER."
+            f"No model in {folder}. Make one with 'facetrain train PHOTOS' or 'facerun enroll NAME', "
+            "or pass --model FOLDER."
         ) from None
     except PermissionError:
         raise FacerunError(

@@ -47,12 +47,12 @@ class Tracker:
         if len(self.tracks) > 1:
             self._drop_doubles(now_s)
         self._frames_since_search += 1
+        is_due = self._frames_since_search >= (2 if slipped else SEARCH_FRAMES) or now_s - self._searched_s >= SEARCH_S
         if self._searched is None or now_s - self._swept_s >= SWEEP_S:
             self._swept_s = now_s
             self._search(frame, (0, 0, frame.shape[1], frame.shape[0]), thumbnail, now_s)
-        elif self._frames_since_search >= (2 if slipped else SEARCH_FRAMES) or now_s - self._searched_s >= SEARCH_S:
-            if region := thumbnail.changed_region(self._searched, self._followed(now_s)):
-                self._search(frame, region, thumbnail, now_s)
+        elif is_due and (region := thumbnail.changed_region(self._searched, self._followed(now_s))):
+            self._search(frame, region, thumbnail, now_s)
         if slipped:
             self.tracks = [track for track in self.tracks if now_s - track.seen_s <= COAST_S]
 

@@ -13,6 +13,7 @@ HELD, SURE = -0.8, 1.4  # the refiner's logit to keep following a face, and to t
 # A new face needs the refiner's logit plus twice the finder's to reach this; the two are fooled by different things.
 FOUND = 2.6
 CLEAR, OFF_CENTRE = 4.0, 0.12  # One look will do with this logit, and within this share of the face's height.
+CERTAIN = 6.5  # Clear faces score about 9, and drawings of faces about 4.
 SIDES_PER_FACE = 15  # The default smallest face is this part of the image's longer side.
 SMALLEST_IMAGE = 12
 
@@ -46,6 +47,11 @@ def _is_covered(pose: Pose, faces: list[Pose]) -> bool:
     )
 
 
+def _is_on_a_chest(pose: Pose, faces: list[Pose]) -> bool:
+    """Whether this is where a print on someone's shirt would be."""
+    return any(abs(pose.x - face.x) < face.size and face.size < pose.y - face.y < 3.5 * face.size for face in faces)
+
+
 class Detector:
     def __init__(self, threads: int = 1) -> None:
         self._finder = load_network(shipped("finder.onnx").read_bytes(), threads)
@@ -55,7 +61,7 @@ class Detector:
     def detect(
         self, image: Pixels, min_face: float | None = None, *, region: Region | None = None, known: Sequence[Pose] = ()
     ) -> list[Detection]:
-        """Return the faces in a uint8 grey or BGR image, or in one region of it, largest first, less the `known` ones."""
+        """Return the faces in a uint8 grey or BGR image, or a region of it, largest first, less the `known` ones."""
         min_face = min_face or default_min_face(image)
         left, top, right, bottom = region or (0, 0, image.shape[1], image.shape[0])
         part = image[top:bottom, left:right]
@@ -74,7 +80,8 @@ class Detector:
             if is_face and not _is_covered(face.pose, taken):
                 faces.append(face)
                 taken.append(face.pose)
-        return sorted(faces, key=lambda face: -face.pose.size)
+        real = [face for face in faces if face.logit > CERTAIN or not _is_on_a_chest(face.pose, taken)]
+        return sorted(real, key=lambda face: -face.pose.size)
 
     def settle(self, image: Pixels, near: Pose, face: Detection) -> Detection:
         """Look again if `face` was seen well off the centre of its window at `near`, where answers are rough."""

@@ -12,7 +12,7 @@ from facerun.vision.pose import to_grey
 
 SMALLEST_FACE = 30  # pixels tall
 LEAST_SPREAD = 2.0  # grey levels
-LEAST_SHARPNESS = 0.175  # Below this, different people's blurs start to match.
+LEAST_SHARPNESS = 0.165  # Below this, different people's blurs start to match.
 MOST_TURN = 0.8
 TIGHT_CROP = 1.06  # the face's height over the image's
 

@@ -13,6 +13,7 @@ RANDOM = {
     "typical": 0,
     "lifts": [0, 0],
     "likenesses": [0, 1],
+    "lone_likeness": 1,
     "cohort_gain": 2,
     "most_lift": 1,
 }
@@ -58,4 +59,4 @@ def test_likeness_is_the_best_leave_one_out_cosine():
         return max(photo @ rest / np.linalg.norm(rest) for photo, rest in zip(own, rests, strict=True))
 
     found = calibrated.centres_and_likeness(Gallery.of(names, list(rows[:, None])))[1]
-    assert_allclose(found, [1, best(rows[1:3]), best(rows[3:6]), best(rows[6:])], atol=1e-5)
+    assert_allclose(found, [np.nan, best(rows[1:3]), best(rows[3:6]), best(rows[6:])], atol=1e-5)

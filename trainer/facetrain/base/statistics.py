@@ -16,7 +16,8 @@ RATES = np.array([3e-2, 1e-2, 3e-3, 1e-3, 3e-4])
 QUANTILES = np.array([-NormalDist().inv_cdf(rate) for rate in RATES])
 # Varied photos do not prove that several cameras took them, so even an album gets this share of the lift.
 ALBUM_SHARE = 0.4
-MARGIN = 1.1  # for cameras that differ from the one measured
+# Frames of one moment share a room and a viewpoint as well as a camera, and so may a stranger.
+MOMENT_SHARE = 1.9
 COHORT_GAIN = 2.0  # A lift in strangers' mean score comes with a wider spread.
 
 People = tuple[Floats, Sequence[str]]  # (photos, components) embeddings and their names
@@ -42,9 +43,10 @@ def settings_from(album: People, one_camera: People) -> dict[str, Any]:
     camera_scores, camera_likeness = _scores(*one_camera)
     tail = np.quantile(album_scores, 1 - RATES)
     slope, level = np.polyfit(QUANTILES, tail, 1)
-    lift = MARGIN * max(0, float(np.mean(np.quantile(camera_scores, 1 - RATES) - tail)))
-    low, high = np.quantile(album_likeness, 0.25), np.quantile(camera_likeness, 0.05)
-    return _settings(level, slope, np.median(album_scores), [ALBUM_SHARE * lift, lift], [low, max(high, low + 0.01)])
+    lift = max(0, float(np.mean(np.quantile(camera_scores, 1 - RATES) - tail)))
+    likenesses = np.sort([np.quantile(album_likeness, 0.25), *np.quantile(camera_likeness, (0.05, 0.7, 0.95))])
+    lifts = [ALBUM_SHARE * lift, lift, lift, MOMENT_SHARE * lift]
+    return _settings(level, slope, np.median(album_scores), lifts, likenesses.tolist())
 
 
 def settings_from_made_up(embeddings: Floats) -> dict[str, Any]:
@@ -66,6 +68,7 @@ def _settings(
         "typical": typical,
         "lifts": lifts,
         "likenesses": likenesses,
+        "lone_likeness": np.mean(likenesses[-2:]),  # One photo may be from anywhere, that very spot included.
         "cohort_gain": COHORT_GAIN,
         "most_lift": 4.5 * slope,  # Twins, or one person under two names, must still get a name.
     }
