@@ -5,7 +5,6 @@ import multiprocessing
 import resource
 import time
 import timeit
-from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from functools import cache, partial
 from pathlib import Path
@@ -42,13 +41,11 @@ def gallery() -> None:
     rows, probe = rng.random((100_000, 200), np.float32), rng.random((1, 200), np.float32)
     large = Gallery.of([str(number // 5) for number in range(len(rows))], list(rows[:, None]))
 
-    def best_ms(work: Callable[[], object]) -> float:
-        return 1000 * min(timeit.repeat(work, number=1, repeat=100))
-
-    product = best_ms(lambda: rows @ probe[0])
     for metric in ("l2", "cosine"):
-        ours = best_ms(partial(nn.build(large, metric), [probe]))
-        print(f"nn + {metric} on 100,000 samples: {ours:.2f} ms, {ours / product:.2f} times one matrix-vector product")
+        # Turn about, so that both meet the same state of the machine.
+        rivals = partial(nn.build(large, metric), [probe]), partial(np.dot, rows, probe[0])
+        ours, product = np.median([[timeit.timeit(work, number=1) for work in rivals] for _ in range(100)], axis=0)
+        print(f"nn + {metric} on 100,000 samples: {1000 * ours:.2f} ms, {ours / product:.2f} matrix-vector products")
 
 
 @cache

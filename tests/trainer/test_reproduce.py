@@ -8,7 +8,7 @@ def test_a_missing_set_skips_only_its_experiments(facetrain, album, tmp_path, mo
     code, claims, said = facetrain("reproduce", "--data", tmp_path, *options)
     assert code == 0
     assert [title[-3:] for title in {claim["experiment"] for claim in claims}] == ["ORL"] * 4
-    assert {claim["verdict"] for claim in claims} == {"holds", "does not hold"}
+    assert {claim["verdict"] for claim in claims} == {"holds", "does not hold", "tie"}
     assert said.count("is missing") == 3
     assert (tmp_path / "papers.html").read_text().count("<img") >= 10
 

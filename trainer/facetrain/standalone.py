@@ -8,6 +8,7 @@ import numpy as np
 import onnx
 from onnx import TensorProto, helper, numpy_helper
 
+from facerun.classifiers import calibrated
 from facerun.classifiers.nc import centres
 from facerun.classifiers.nfl import directions, line_ends
 from facerun.errors import FacerunError
@@ -125,9 +126,8 @@ def _geometric(graph: _Graph, embedding: str, model: Model) -> tuple[str, Any]:
 
 
 def _calibrated(graph: _Graph, embedding: str, model: Model) -> tuple[str, Any]:
-    from facerun.classifiers import calibrated
-
     scorer = calibrated.build(model.gallery, model.recipe.metric, **model.recipe.classifier_settings)
-    whitened = graph.unit(graph("MatMul", graph.unit(embedding), scorer.whitening))
-    cosines = graph("Gemm", whitened, scorer.centres, transB=1)
-    return graph("Mul", graph("Relu", graph("Sub", 1.0, cosines)), scorer.scales), np.arange(len(scorer.scales))
+    gaps = graph("Relu", graph("Sub", 1.0, graph("Gemm", graph.unit(embedding), scorer.centres, transB=1)))
+    excess = graph("Gather", scorer.scales - 1, graph("ArgMin", gaps, axis=1))
+    in_order = graph("Add", gaps, graph("Mul", graph("ReduceMin", gaps, axes=[1]), excess))
+    return graph("Max", graph("Mul", gaps, scorer.scales), in_order), np.arange(len(scorer.scales))

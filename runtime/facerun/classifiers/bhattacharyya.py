@@ -7,36 +7,36 @@ from facerun.classifiers import Classifier
 from facerun.model.gallery import Gallery
 
 
-def gaussian_distances(
-    mean: Floats, covariance: Floats, means: Floats, covariances: Floats, half_log_dets: Floats
-) -> Floats:
-    """Return the distances from one Gaussian to several, given `half_log_det` of their covariances."""
-    # Bordering Σ with the gap g makes the last row of its Cholesky factor L⁻¹g, which saves a solve.
-    size = len(mean)
-    bordered = np.empty((len(means), size + 1, size + 1))
-    bordered[:, :size, :size] = (covariances + covariance) / 2
-    bordered[:, size, :size] = bordered[:, :size, size] = means - mean
-    bordered[:, size, size] = 1e30
-    factors = np.linalg.cholesky(bordered)
-    spread = np.log(factors.diagonal(axis1=1, axis2=2)[:, :size]).sum(axis=1)
-    gaps = factors[:, size, :size]
-    return np.maximum(np.vecdot(gaps, gaps) / 8 + spread - (half_log_det(covariance) + half_log_dets) / 2, 0)
-
-
 def half_log_det(covariances: Floats) -> Floats:
     return np.linalg.slogdet(covariances)[1] / 2
 
 
 def build(gallery: Gallery, metric: str, shrinkage: float) -> Classifier:
-    """A face has about as many keypoints as dimensions, so covariances shrink toward the mean variance."""
-    floor = shrinkage * max(float(gallery.embeddings.var(axis=0).mean()), 1e-9) * np.eye(gallery.embeddings.shape[1])
+    """A face has few keypoints for its dimensions, so covariances shrink toward the gallery's mean variance."""
+    size = gallery.embeddings.shape[1]
+    floor = shrinkage * max(float(gallery.embeddings.var(axis=0).mean()), 1e-9) * np.eye(size)
 
     def gaussian(rows: Floats) -> tuple[Floats, Floats]:
+        """Return the mean, and the rows R that make the covariance RᵀR + floor."""
         mean = rows.mean(axis=0, dtype=np.float64)
-        centred = rows - mean
-        return mean, (1 - shrinkage) / len(rows) * (centred.T @ centred) + floor
+        return mean, (rows - mean) * np.sqrt((1 - shrinkage) / len(rows))
 
     people = [gaussian(rows) for rows in np.split(gallery.embeddings, gallery.starts[1:])]
-    means, covariances = (np.stack(column) for column in zip(*people, strict=True))
-    enrolled = means, covariances, half_log_det(covariances)
-    return lambda probes: np.array([gaussian_distances(*gaussian(probe), *enrolled) for probe in probes], np.float32)
+    means = np.stack([mean for mean, _ in people])
+    covariances = np.stack([roots.T @ roots + floor for _, roots in people])
+    # Twice a pair's mean covariance is a part known now plus the probe's RᵀR. By Woodbury's identity, that
+    # leaves a matrix of keypoints × keypoints to factorise for each person, whatever the dimensions.
+    whitenings = np.linalg.inv(np.linalg.cholesky(covariances + floor)).swapaxes(1, 2).astype(np.float32, order="C")
+    constants = half_log_det(covariances + floor) - half_log_det(covariances) / 2 - size * np.log(2) / 2
+
+    def distances(probe: Floats) -> Floats:
+        mean, roots = gaussian(probe)
+        rows = np.empty((len(means), len(roots) + 1, size), np.float32)
+        rows[:, :-1], rows[:, -1] = roots, means - mean
+        rows = rows @ whitenings
+        # With the gap between the means as the last row, the last pivot is the Mahalanobis term.
+        pivots = np.linalg.cholesky(rows @ rows.swapaxes(1, 2) + np.eye(len(roots) + 1)).diagonal(axis1=1, axis2=2)
+        spread = constants + np.log(pivots[:, :-1]).sum(axis=1) - half_log_det(roots.T @ roots + floor) / 2
+        return np.maximum((pivots[:, -1] ** 2 - 1) / 4 + spread, 0)
+
+    return lambda probes: np.array([distances(probe) for probe in probes], np.float32)

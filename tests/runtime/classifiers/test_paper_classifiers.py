@@ -67,9 +67,17 @@ def test_a_gallery_of_many_blocks_gives_the_same_distances(metric):
 
 
 def test_the_worked_bhattacharyya_distance():
-    wide = np.full((1, 1, 1), 4.0)
-    others = np.full((1, 1), 2.0), wide, bhattacharyya.half_log_det(wide)
-    assert bhattacharyya.gaussian_distances(np.zeros(1), np.eye(1), *others) == pytest.approx(0.311572, abs=1e-6)
+    classify = bhattacharyya.build(gallery_of({"N(2, 4)": [[[0], [4]]]}), "none", shrinkage=0)
+    assert classify([np.float32([[-1], [1]])]) == pytest.approx(0.311572, abs=1e-6)
+
+
+def test_bhattacharyya_equals_the_definition_with_fewer_keypoints_than_dimensions():
+    gallery = gallery_of({"a": [PEOPLE["a"]]})
+    floor = 0.3 * PEOPLE["a"].var(axis=0).mean() * np.eye(12)
+    one, other = (0.7 * np.cov(rows.T, bias=True) + floor for rows in (PEOPLE["a"], PROBES))
+    gap, joint, det = PEOPLE["a"].mean(axis=0) - PROBES.mean(axis=0), (one + other) / 2, np.linalg.det
+    expected = gap @ np.linalg.solve(joint, gap) / 8 + np.log(det(joint) / np.sqrt(det(one) * det(other))) / 2
+    assert bhattacharyya.build(gallery, "none", shrinkage=0.3)([PROBES]) == pytest.approx(expected, rel=1e-4)
 
 
 def test_bhattacharyya_tells_clouds_with_one_mean_apart_by_their_spread():

@@ -21,6 +21,7 @@ from facetrain.pipelines import Pipeline
 from facetrain.samples import by_feature, extract
 
 TITLES = {"orl": "ORL", "yale": "Yale", "pie": "PIE"}
+TIE = 0.002  # Shares that are closer than this differ by less than the splits' noise.
 PIE_PEOPLE = 25
 # File numbers. Within a block of 21, the same position is the same flash.
 PIE_POSES = (79, 16, 37, 58, 100)  # the first file of each flash-only block, frontal first
@@ -42,6 +43,12 @@ class Claim:
 
 def judged(claim: str, paper: str, ours: str, holds: object) -> Claim:
     return Claim(claim, paper, ours, "holds" if holds else "does not hold")
+
+
+def leads(claim: str, shares: Mapping[str, float], lead: float) -> Claim:
+    """Judge a comparison, given how far the claimed winner is ahead."""
+    ours = listed(shares)
+    return Claim(claim, "no figure", ours, "tie") if abs(lead) < TIE else judged(claim, "no figure", ours, lead > 0)
 
 
 def reached(claim: str, paper: float, ours: float, about: bool = False) -> Claim:

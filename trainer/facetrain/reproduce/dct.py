@@ -7,7 +7,7 @@ import numpy as np
 from facerun.arrays import Floats
 from facetrain.evaluate import page
 from facetrain.pipelines import DCT, PIPELINES, Pipeline
-from facetrain.reproduce.bench import TITLES, Bench, Claim, Findings, judged, listed, reached
+from facetrain.reproduce.bench import TITLES, Bench, Claim, Findings, judged, leads, reached
 from facetrain.subspace import ZigzagMask, ZonalMask
 
 SPLITS, SIZES, TRAINING_SIZES = 50, (5, 10, 20, 30, 50, 60, 80, 105, 120), (2, 3, 4, 5, 6, 7, 8, 9)
@@ -50,9 +50,7 @@ def _first(claim: str, name: str, rivals: list[str], curves: Curves, sign: int =
     """Judge whether `name` has the highest peak of `rivals`, or with a `sign` of -1 the lowest."""
     peaks = {rival: curves[rival].max() for rival in sorted(rivals, key=lambda rival: -sign * curves[rival].max())}
     other = next(rival for rival in peaks if rival != name)
-    return judged(
-        claim, "no figure", listed({name: peaks[name], other: peaks[other]}), sign * (peaks[name] - peaks[other]) > 0
-    )
+    return leads(claim, {name: peaks[name], other: peaks[other]}, sign * (peaks[name] - peaks[other]))
 
 
 def on_orl(bench: Bench) -> Findings:
@@ -80,17 +78,19 @@ def on_orl(bench: Bench) -> Findings:
             judged(
                 f"ccodct is close to odct from 60 coefficients; {gallery} in the gallery",
                 "close",
-                f"{100 * gap:.1f} points behind",
+                f"{100 * gap:z.1f} points behind",
                 gap < 0.015,
             ),
             reached(
                 f"zm-ccodct-lda with 50 coefficients; {gallery} in the gallery", 0.95, _at(shares["zm-ccodct-lda"], 50)
             ),
         ]
-    peak = SIZES[int(told["zigzag-ccodct"].argmax())]
+    rising = told["zigzag-ccodct"]
+    peak, fall = SIZES[int(rising.argmax())], rising.max() - rising[-1]
+    shape = f"peak at {peak}, then {100 * fall:.1f} points lower"
     claims += [
         _first("zigzag is the weakest mask; true names in the gallery", "zigzag", MASKS, told, -1),
-        judged("zigzag-ccodct peaks early, then falls", "peak at 20", f"peak at {peak}", peak <= 30),
+        judged("zigzag-ccodct peaks early, then falls", "peak at 20", shape, peak <= 30 and fall > 0.01),
     ]
     return Findings(claims, parts)
 

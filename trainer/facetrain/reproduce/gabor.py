@@ -15,10 +15,12 @@ from facetrain.reproduce.bench import (
     PIE_NEUTRAL,
     PIE_PEOPLE,
     PIE_POSES,
+    TIE,
     Bench,
     Claim,
     Findings,
     judged,
+    leads,
     listed,
     reached,
 )
@@ -40,8 +42,9 @@ def on_orl(bench: Bench) -> Findings:
 
     def better(claim: str, shares: dict[str, float]) -> Claim:
         first, second = shares.values()
-        return judged(f"{claim}, mean over the grid", "no figure", listed(shares), first > second)
+        return leads(f"{claim}, mean over the grid", shares, first - second)
 
+    by_light = dict(zip(LIGHTS, grid.mean(axis=(0, 2, 3)), strict=True))
     claims = [
         reached("gabor-pca with nfl + l1, at its best", 0.969, best["nfl + l1"]),
         reached("gabor-pca with nc + l1, at its best", 0.9629, best["nc + l1"]),
@@ -51,7 +54,9 @@ def on_orl(bench: Bench) -> Findings:
         better("LDA beats PCA", {"LDA": grid[1].mean(), "PCA": grid[0].mean()}),
         better("nfl beats nc", {"nfl": grid[:, :, 2].mean(), "nc": grid[:, :, 1].mean()}),
         better("l1 beats l2", {"l1": grid[..., 0].mean(), "l2": grid[..., 1].mean()}),
-        better("Equalising does not help", {"none": grid[:, 0].mean(), "equalize": grid[:, 1].mean()}),
+        judged(
+            "Equalising does not help", "no figure", listed(by_light), by_light["equalize"] < by_light["none"] + TIE
+        ),
     ]
     header = (
         "80% of components",

@@ -4,7 +4,7 @@ import numpy as np
 
 from facetrain.evaluate import page
 from facetrain.pipelines import PIPELINES
-from facetrain.reproduce.bench import Bench, Findings, judged, listed
+from facetrain.reproduce.bench import Bench, Findings, leads
 
 NAMES = ("svd-lpp-sift", "lpp-sift", "bslpp", "sift")
 SPLITS, SIZES = 10, (5, 15, 25, 35, 45, 55)
@@ -25,7 +25,7 @@ def on_orl(bench: Bench) -> Findings:
         curves = {name: swept[f"{title}{name}"] for name in NAMES[:-1]} | {"sift": np.repeat(flat, len(SIZES))}
         best = {name: curve.max() for name, curve in curves.items()}
         claim = f"svd-lpp-sift is the most accurate of the four, with {title}"
-        claims.append(judged(claim, "no figure", listed(best), best[NAMES[0]] > max(best[name] for name in NAMES[1:])))
+        claims.append(leads(claim, best, best[NAMES[0]] - max(best[name] for name in NAMES[1:])))
         plots.append(page.curves(f"ORL, {title}", SIZES, curves, "dimensions"))
     times = [(name, f"{bench.costs('orl', PIPELINES[name]).train_s:.2f} s") for name in NAMES]
     return Findings(claims, [page.row(*plots), page.table(("pipeline", "training, one thread"), times)])
