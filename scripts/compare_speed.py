@@ -18,7 +18,7 @@ from facerun.arrays import Pixels
 from facerun.sources.photos import list_photos, read_photo
 from faces import SHARED_DATA, with_noise
 from peers import Peers
-from signers import CLIPS, frames_of
+from signers import CLIPS, WITH_ONLOOKER, frames_of
 
 SIZE, ROUNDS = (640, 480), 5
 SLOW_STEP = 8  # Contenders that take tens of milliseconds get every eighth frame.
@@ -44,7 +44,9 @@ def load() -> tuple[list[tuple[str, Pixels]], list[Case]]:
     training = [(path.parent.name, photo(path)) for album in albums for path in album[:5]]
     training += [(signer, frame) for signer, clips in CLIPS.items() for frame in frames_of(clips[0])[5:45:8]]
     probes = [path for album in albums for path in album[5:]]
-    signing = [(signer, frames_of(clip)) for signer, clips in CLIPS.items() for clip in clips[1:]]
+    signing = [
+        (signer, frames_of(clip)) for signer, clips in CLIPS.items() for clip in clips[1:] if clip != WITH_ONLOOKER
+    ]
     signers = [signer for signer, frames in signing for _ in frames]
     fresh = [frame for _, frames in signing for frame in frames][::8]
     room = cv2.resize(read_photo(min((SHARED_DATA / "scenes/houses").glob("*kitchen.jpg"))).pixels, SIZE)

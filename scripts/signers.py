@@ -13,6 +13,7 @@ CLIPS = {
     "signer 4": ("eat", "night", "sister"),
     "signer 5": ("hungry", "want"),
 }
+WITH_ONLOOKER = "bird"
 
 
 def frames_of(clip: str) -> list[Pixels]:

@@ -78,7 +78,7 @@ def enroll_frames(folder: Path, name: str | None, frames: Iterable[tuple[Pixels,
     # Views of one person by one camera are far more alike than photos from an album.
     typical = cosines[np.median(cosines, axis=1).argmax()]
     same = np.flatnonzero(typical > max(AGREES, 0.7 * np.percentile(typical, 75)))
-    if len(same) < 0.65 * len(pool):
+    if np.mean(typical < AGREES) > 0.35:
         raise FacerunError("The frames seem to show more than one person. Use a clip of this person alone.")
     return _enrolled(folder, model, name, _varied([pool[index] for index in same]), [])
 

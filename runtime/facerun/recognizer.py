@@ -18,10 +18,12 @@ from facerun.model.loaded import LoadedModel
 from facerun.results import Box, Event, Face
 from facerun.video.watcher import Watcher
 from facerun.vision.detect import Detector
+from facerun.vision.pose import to_grey
 from facerun.vision.view import View, view_of_crop
 
 LEAST_MIN_FACE = 10
 REFRESH_FRAMES = 10
+SMALL_FRAME = 800 * 600 * 3
 
 
 class Recognizer:
@@ -108,6 +110,8 @@ class Recognizer:
             verdict = model.judge.verdict(model.judge.distances(model.embedder(view.chip), judgeable=view.flaw is None))
             return Face(verdict.name, verdict.nearest, verdict.distance, box)
 
+        if image.size <= SMALL_FRAME and not model.embedder.geometry.colour:
+            image = to_grey(image)  # Once costs less than each stage converting its own part.
         if cropped:
             whole = (0, 0, round(image.shape[1] * scale), round(image.shape[0] * scale))
             return [named(view_of_crop(image, model.embedder.geometry, self.detector), whole)]

@@ -20,6 +20,7 @@ from facerun.vision.view import View, view_of, view_of_crop
 
 # Cosines between the default pipeline's embeddings, which do the screening whatever is being trained.
 AGREES = 0.25  # with the person's other photos; few strangers reach it
+STRANGERS_AGREE = 0.17  # Above this an odd photo is more likely the person in another light, which is worth having.
 LEAD = 0.12  # over the next face in the same photo
 
 
@@ -92,9 +93,9 @@ def _recurrence(signatures: Floats, others: list[list[Candidate]]) -> Floats:
     return np.mean(matches, axis=0) if matches else np.zeros(len(signatures))
 
 
-def odd_ones_out(signatures: Floats) -> list[int]:
+def odd_ones_out(signatures: Floats, under: float = STRANGERS_AGREE) -> list[int]:
     """Return the photos of one person that are far less like the rest than the rest are like each other."""
     if len(signatures) < 3:
         return []
     agreement = np.sum(signatures * unit(signatures.sum(axis=0) - signatures), axis=1)
-    return np.flatnonzero(agreement < min(0.4 * np.median(agreement), 0.3)).tolist()
+    return np.flatnonzero(agreement < min(0.4 * np.median(agreement), under)).tolist()

@@ -140,20 +140,23 @@ def _add_screened(albums: dict[str, list[Path]], photos: PhotoSet, cropped: bool
     )
     centres = unit(np.array([own.mean(axis=0) for own in signatures]))
     for index, (name, faces) in enumerate(people.items()):
-        odd = odd_ones_out(signatures[index])
+        odd, doubtful = odd_ones_out(signatures[index]), odd_ones_out(signatures[index], ONE_PERSON)
         for number, (path, face) in enumerate(faces.items()):
-            if number in odd:
-                photos.skipped.append((path, _misfiled(name, face.signature, names, centres)))
+            rival = _rival(index, face.signature, centres) if number in doubtful else None
+            if number in odd or rival is not None:
+                like = "" if rival is None else f", and like {names[rival]}"
+                photos.skipped.append((path, f"looks misfiled: unlike the other photos of {name}{like}"))
             else:
                 photos.add(name, path, face.chip, face.signature)
         for other in index + 1 + np.flatnonzero(centres[index + 1 :] @ centres[index] > ONE_PERSON):
             photos.warnings.append(f"{name} and {names[other]} look like one person. If they are, merge their folders.")
 
 
-def _misfiled(name: str, signature: Floats, names: list[str], centres: Floats) -> str:
-    nearest = int((centres @ signature).argmax())
-    is_other = names[nearest] != name and centres[nearest] @ signature > 0.45
-    return f"looks misfiled: unlike the other photos of {name}" + (f", and like {names[nearest]}" if is_other else "")
+def _rival(owner: int, signature: Floats, centres: Floats) -> int | None:
+    """Return who else a face clearly looks like."""
+    cosines = centres @ signature
+    cosines[owner] = 0
+    return int(cosines.argmax()) if cosines.max() > 0.8 * ONE_PERSON else None
 
 
 def _add_central(labelled: list[tuple[str, Path]], photos: PhotoSet, cropped: bool) -> None:

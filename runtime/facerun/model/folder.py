@@ -110,7 +110,7 @@ def _read_manifest(folder: Path) -> dict[str, Any]:
         manifest = json.loads(path.read_bytes())
         if manifest["facerun_format"] > FORMAT:
             raise FacerunError(
-                f"{folder} has format {manifest['facerun_format']}, newer than this release's {FORMAT}. Upgrade facerun."
+                f"{folder} has format {manifest['facerun_format']}, newer than {FORMAT}. Upgrade facerun."
             )
         intact = manifest.pop("checksum") == _manifest_digest(manifest) and set(manifest["files"]) <= set(DATA_FILES)
     except (FileNotFoundError, NotADirectoryError):

@@ -1,35 +1,15 @@
-"""Following faces from frame to frame. Who they are is decided elsewhere."""
+"""Keeping a track on every face in view, and searching for new ones. Who they are is decided elsewhere."""
 
-from dataclasses import dataclass
-
-import cv2
-
-from facerun.arrays import Floats, Pixels
+from facerun.arrays import Pixels
 from facerun.video.change import Thumbnail
-from facerun.vision.detect import HELD, Detection, Detector, Region, default_min_face
+from facerun.video.track import Track
+from facerun.vision.detect import Detector, Region, default_min_face
 from facerun.vision.finder import same_place
-from facerun.vision.pose import Pose, cut
+from facerun.vision.pose import Pose
 
 SEARCH_S, SEARCH_FRAMES = 0.2, 6  # What changes is searched this often, whichever comes first.
 SWEEP_S = 2.0  # The whole frame is searched this often, changed or not.
-STILL_S = 0.3  # A face that seems not to move is refreshed this often.
 COAST_S = 0.3  # A face that slips away is looked for this long.
-SAME_LOOK = 0.8  # Under this correlation between two sightings, another face may have taken the place.
-LOOK_SIDE = 24
-
-
-@dataclass(slots=True, eq=False)
-class Track:
-    face: Detection
-    look: Floats  # see `_look_of`
-    thumbnail: Thumbnail  # of the frame that `face` was measured in
-    measured_s: float
-    seen_s: float
-    steadiness: float = 1.0  # correlation of this frame's look with the one before
-
-    @property
-    def jumped(self) -> bool:
-        return self.steadiness < SAME_LOOK
 
 
 class Tracker:
@@ -43,7 +23,7 @@ class Tracker:
     def update(self, frame: Pixels, now_s: float) -> None:
         """Bring `tracks` up to date. Those that are in this frame have `seen_s == now_s`."""
         thumbnail = Thumbnail(frame)
-        slipped = [track for track in self.tracks if not self._follow(track, frame, thumbnail, now_s)]
+        slipped = [track for track in self.tracks if not track.follow(frame, thumbnail, now_s, self._detector)]
         if len(self.tracks) > 1:
             self._drop_doubles(now_s)
         self._frames_since_search += 1
@@ -58,19 +38,6 @@ class Tracker:
 
     def _followed(self, now_s: float) -> list[Pose]:
         return [track.face.pose for track in self.tracks if track.seen_s == now_s]
-
-    def _follow(self, track: Track, frame: Pixels, thumbnail: Thumbnail, now_s: float) -> bool:
-        pose = track.face.pose
-        if now_s - track.measured_s < STILL_S and not thumbnail.differs_at(track.thumbnail, pose):
-            track.seen_s, track.steadiness = now_s, 1.0
-            return True
-        face = self._detector.refine(frame, pose)
-        if face.logit >= HELD:
-            face = self._detector.settle(frame, pose, face)
-        if face.logit < HELD or not (0 < face.pose.x < frame.shape[1] and 0 < face.pose.y < frame.shape[0]):
-            return False
-        _move(track, face, frame, thumbnail, now_s)
-        return True
 
     def _drop_doubles(self, now_s: float) -> None:
         """When one face passes before another both tracks land on it; the one whose look held is its own."""
@@ -88,27 +55,10 @@ class Tracker:
         for face in self._detector.detect(frame, min_face, region=region, known=self._followed(now_s)):
             slipped = (t for t in self.tracks if t.seen_s != now_s and within_reach(t.face.pose, face.pose))
             if track := next(slipped, None):
-                _move(track, face, frame, thumbnail, now_s)
+                track.move_to(face, thumbnail, now_s)
             else:
-                self.tracks.append(Track(face, _look_of(frame, face), thumbnail, now_s, now_s))
+                self.tracks.append(Track(face, thumbnail, now_s))
 
 
 def within_reach(a: Pose, b: Pose, face_heights: float = 1.0) -> bool:
     return abs(complex(a.x - b.x, a.y - b.y)) < face_heights * max(a.size, b.size) and 0.5 < a.size / b.size < 2
-
-
-def likeness(a: Floats, b: Floats) -> float:
-    return float(a @ b)
-
-
-def _move(track: Track, face: Detection, frame: Pixels, thumbnail: Thumbnail, now_s: float) -> None:
-    look = _look_of(frame, face)
-    track.steadiness = likeness(look, track.look)
-    track.face, track.look, track.thumbnail, track.measured_s, track.seen_s = face, look, thumbnail, now_s, now_s
-
-
-def _look_of(frame: Pixels, face: Detection) -> Floats:
-    """Return a unit vector of the face's mid-scale detail: far cheaper than an embedding, and enough to see a swap."""
-    patch = cut(frame, face.pose.scaled(0.8), LOOK_SIDE).astype("float32")
-    detail = cv2.blur(patch, (2, 2)) - cv2.blur(patch, (6, 6))
-    return detail.ravel() / (cv2.norm(detail) + 1e-3)

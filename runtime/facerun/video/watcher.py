@@ -12,7 +12,8 @@ from facerun.arrays import Floats, Pixels
 from facerun.model.judge import Verdict
 from facerun.model.loaded import LoadedModel
 from facerun.results import Event, Face
-from facerun.video.tracker import Track, Tracker, likeness, within_reach
+from facerun.video.track import Track
+from facerun.video.tracker import Tracker, within_reach
 from facerun.video.visit import VIEWS_TO_NAME, Visit
 from facerun.vision.detect import Detector
 
@@ -125,7 +126,7 @@ class Watcher:
             return False
         return (
             since_s >= (RECHECK_S if visit.name else RECHECK_S / 2)
-            or likeness(track.look, visit.checked_look) < DRIFTED_LOOK
+            or float(track.look @ visit.checked_look) < DRIFTED_LOOK
         )
 
     def _check(self, visit: Visit, track: Track, frame: Pixels) -> Visit:

@@ -13,7 +13,7 @@ HELD, SURE = -0.8, 1.4  # the refiner's logit to keep following a face, and to t
 # A new face needs the refiner's logit plus twice the finder's to reach this; the two are fooled by different things.
 FOUND = 2.6
 CLEAR, OFF_CENTRE = 4.0, 0.12  # One look will do with this logit, and within this share of the face's height.
-CERTAIN = 6.5  # Clear faces score about 9, and drawings of faces about 4.
+CERTAIN = 7.5  # Clear faces score about 9, and drawings of faces up to 7.
 SIDES_PER_FACE = 15  # The default smallest face is this part of the image's longer side.
 SMALLEST_IMAGE = 12
 
@@ -26,6 +26,8 @@ class Detection:
     width: float
     landmarks_xy: Floats  # (5, 2): eyes, nose tip, mouth corners; the viewer's left first
     logit: float  # the refiner's log odds that this is a face
+    window: Floats  # what the refiner saw, standardised
+    in_window: Pose  # `pose`, in pixels of that window
 
     def box(self, shape: tuple[int, ...], scale: float = 1.0) -> Box:
         """Return the box, kept inside an image of this shape and then scaled."""
@@ -48,8 +50,9 @@ def _is_covered(pose: Pose, faces: list[Pose]) -> bool:
 
 
 def _is_on_a_chest(pose: Pose, faces: list[Pose]) -> bool:
-    """Whether this is where a print on someone's shirt would be."""
-    return any(abs(pose.x - face.x) < face.size and face.size < pose.y - face.y < 3.5 * face.size for face in faces)
+    """Whether this is where a print on someone's shirt would be, and too large for the next row of a group."""
+    above = (face for face in faces if 1 < (pose.y - face.y) / face.size < 3.5)
+    return any(abs(pose.x - face.x) < face.size < pose.size / 1.5 for face in above)
 
 
 class Detector:
@@ -95,10 +98,14 @@ class Detector:
         window = standardise(cut(image, near.scaled(WINDOW_SPAN), WINDOW_SIDE))
         output = self._refiner(window[None, None])[0]
         points = near.place(output[1:].reshape(7, 2))  # The second pair is a size, not a point.
-        logit, _, _, width, height = output[:5].tolist()
+        logit, across, down, width, height = output[:5].tolist()
         x, y = points[0].tolist()
         pose = Pose(x, y, near.size * max(height, 0.5), roll_of(points[2:]))
-        return Detection(pose, near.size * max(width, 0.3), points[2:], logit)
+        middle, unit = WINDOW_SIDE / 2, WINDOW_SIDE / WINDOW_SPAN
+        in_window = Pose(
+            middle + unit * across, middle + unit * down, unit * pose.size / near.size, pose.roll - near.roll
+        )
+        return Detection(pose, near.size * max(width, 0.3), points[2:], logit, window, in_window)
 
     def fit_to_crop(self, image: Pixels) -> Detection | None:
         """Return the landmarks of an image that is exactly one face, if they can be trusted."""

@@ -16,7 +16,7 @@ SMALLEST, LARGEST = 17, 110  # face heights that it was trained on
 LOW_LOGIT = -0.9
 LOG_LEVELS = np.log((np.arange(256, dtype=np.float32) + 12) / 100)  # Dim light becomes a mere offset.
 BAND_ROWS = 512  # A huge image is scanned in bands, which bounds the network's memory.
-MOST_CELLS = 20_000
+_NEIGHBOURS = np.ones((3, 3), np.uint8)
 
 
 class Proposal(NamedTuple):
@@ -40,11 +40,7 @@ def propose(
         if min(grey.shape) < 0.7 * LARGEST:
             break
         grey, scale = halve(halve(grey)), 4 * scale
-    kept: list[Proposal] = []
-    for cell in sorted(cells, key=lambda cell: -cell.logit)[:MOST_CELLS]:
-        if not any(same_place(cell.pose, other.pose) for other in reversed(kept)):
-            kept.append(cell)
-    return kept
+    return sorted(cells, key=lambda cell: -cell.logit)
 
 
 def _reduced(image: Pixels, scale: float) -> Pixels:
@@ -68,7 +64,8 @@ def _scan(
         grey = cv2.copyMakeBorder(grey, 0, -height % 16, 0, -width % 16, cv2.BORDER_REPLICATE)
     output = network(grey.astype(np.float32)[None, None])[0]
     columns, flat = output.shape[2], output.reshape(5, -1)
-    hits = np.flatnonzero(flat[0] > low_logit)
+    peaks = output[0] >= np.maximum(cv2.dilate(output[0], _NEIGHBOURS), low_logit)
+    hits = peaks.ravel().nonzero()[0]
     cells = []
     for index, (logit, dx, dy, log_size, roll) in zip(hits.tolist(), flat[:, hits].T.tolist(), strict=True):
         size = UNIT * math.exp(log_size)
