@@ -116,11 +116,10 @@ def viewers(setting: Setting) -> Iterator[Finding]:
 def long_run(setting: Setting) -> Iterator[Finding]:
     warm_up, frames = (6_000, 16_000) if setting.short else (10_000, 210_000)
 
-    def resources_at(frame: int) -> list[float]:
+    def resources_at(frame: int) -> tuple[float, int, int]:
         while _frames(run) < frame:
             time.sleep(0.5)
-        time.sleep(0.2)  # The connection that asked has closed by then.
-        return list(run.resources())
+        return run.resources()
 
     with Mosquitto(setting.folder) as broker, Listener(broker) as listener:
         options = ("--model", setting.model, "--web", "0", "--device", "door", "--mqtt", broker.url)

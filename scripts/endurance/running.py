@@ -17,6 +17,7 @@ from typing import IO, Any, Self, TypeVar
 Result = TypeVar("Result")
 FACERUN = (sys.executable, "-m", "facerun")
 SCRIPTS = Path(__file__).parents[1]
+_FOREIGN = re.compile("FACERUN_(MQTT|WEB|CONFIG)|NOTIFY_|WATCHDOG_|PYTHONUNBUFFERED")
 _DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
 
@@ -31,7 +32,7 @@ def wait_for(condition: Callable[[], Result | None], timeout_s: float = 30) -> R
 
 def environment(more: Mapping[str, object] | None = None) -> dict[str, str]:
     """Return an environment without the user's own broker, token or settings, in which this package imports."""
-    kept = {key: value for key, value in os.environ.items() if not re.match("FACERUN_(MQTT|WEB|CONFIG)|NOTIFY_", key)}
+    kept = {key: value for key, value in os.environ.items() if not _FOREIGN.match(key)}
     path = os.pathsep.join(filter(None, (str(SCRIPTS), os.environ.get("PYTHONPATH"))))
     return kept | {"PYTHONPATH": path, "no_proxy": "*"} | {key: str(value) for key, value in (more or {}).items()}
 
@@ -105,7 +106,11 @@ class Running:
         """Return the resident megabytes, the threads and the open files."""
         folder = Path(f"/proc/{self.process.pid}")
         kilobytes = int((folder / "status").read_text().split("VmRSS:")[1].split()[0])
-        return kilobytes * 1024 / 1e6, len(list((folder / "task").iterdir())), len(list((folder / "fd").iterdir()))
+        files = []
+        for _ in range(10):  # A request holds a file or two for a moment, and a leak holds them in every look.
+            files.append(len(list((folder / "fd").iterdir())))
+            time.sleep(0.03)
+        return kilobytes * 1024 / 1e6, len(list((folder / "task").iterdir())), min(files)
 
     def cpu_s(self) -> float:
         threads = Path(f"/proc/{self.process.pid}/task").glob("*/schedstat")

@@ -65,6 +65,7 @@ def open_stream(url: str, framing: Framing, threads: int) -> LiveCamera:
 def _pictures(url: str, framing: Framing, threads: int) -> Pictures:
     capture, pace = _open(url, threads), Pace(framing.fps)
     try:
+        capture.grab()  # The first frame is stale, and from a snapshot URL it is the only one.
         # Every frame must be decoded, but only those that are wanted are converted to BGR.
         while capture.grab():
             found, pixels = capture.retrieve() if pace.admits(time.monotonic()) else (False, None)
@@ -109,7 +110,9 @@ class VideoFile:
             stamp_s = capture.get(cv2.CAP_PROP_POS_MSEC) / 1000
             index, time_s = index + 1, stamp_s if stamp_s > time_s else time_s + 1 / self._own_fps
         length_s = capture.get(cv2.CAP_PROP_FRAME_COUNT) / self._own_fps
-        if time_s + 1 / self._own_fps < 0.9 * length_s - 0.5:  # For some formats the length is an estimate.
+        if not index:
+            warn(f"{self.label} holds one picture, too few for a visit. For a photo, use --images.")
+        elif time_s + 1 / self._own_fps < 0.9 * length_s - 0.5:  # For some formats the length is an estimate.
             warn(f"{self.label} ends after {time_s:.1f} of {length_s:.1f} seconds. If it is cut short, copy it again.")
 
     def close(self) -> None:

@@ -55,6 +55,10 @@ def test_a_file_cut_short_is_read_as_far_as_it_goes_with_a_warning(orl, tmp_path
     assert 10 < len(times_of(clip)) < 20 and "of 3.0 seconds" in capsys.readouterr().err
 
 
+def test_a_photo_in_place_of_a_video_is_pointed_out(orl, capsys):
+    assert len(times_of(orl / "s1/1.pgm")) == 1 and "use --images" in capsys.readouterr().err
+
+
 def test_rtsp_survives_a_restart_of_the_server_and_leaks_no_password(household, orl, tmp_path):
     needs("mediamtx", "ffmpeg")
     chatty = {"OPENCV_FFMPEG_LOGLEVEL": 48, "OPENCV_LOG_LEVEL": "DEBUG"}
@@ -62,7 +66,8 @@ def test_rtsp_survives_a_restart_of_the_server_and_leaks_no_password(household, 
         wait_for(camera.is_published)
         refused = finished("--model", household, "--camera", camera.url.replace(PASSWORD, "hunter2"), env=chatty)
         assert "user and password" in complaint(refused) and "hunter2" not in complaint(refused)
-        with Running("--model", household, "--video", camera.url, "--web", "0", env=chatty) as run:
+        escaped = camera.url.replace("-", "%2D")
+        with Running("--model", household, "--video", escaped, "--web", "0", env=chatty) as run:
             wait_for(run.present)
             camera.kill()
             health = wait_for(lambda: (state := run.state()["health"])["camera_problem"] and state)
@@ -70,7 +75,7 @@ def test_rtsp_survives_a_restart_of_the_server_and_leaks_no_password(household, 
             camera.start()
             wait_for(run.present)
             assert (run.stop(), run.story()) == (0, 2 * VISIT)
-    assert PASSWORD not in str([run.lines, run.messages, health])
+    assert PASSWORD[:6] not in str([run.lines, run.messages, health])
 
 
 @contextmanager

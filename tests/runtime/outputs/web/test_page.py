@@ -39,7 +39,10 @@ def test_a_visitor_is_added_under_a_name_that_stays_text_and_is_forgotten(page, 
     stage.show(orl / "s4/1.pgm")
     page.goto(run.page)
     expect(page.locator(".box")).to_have_text("Stranger")
-    box, picture = page.locator(".box").bounding_box(), page.locator("#picture").bounding_box()
+    # In one step, as each frame replaces the boxes.
+    box, picture = page.evaluate(
+        "['.box', '#picture'].map(which => document.querySelector(which).getBoundingClientRect().toJSON())"
+    )
     assert (box["x"] + box["width"] / 2 - picture["x"]) / picture["width"] == pytest.approx(0.5, abs=0.04)
     page.get_by_role("button", name="Add this person").click()
     confirm(page, NAME)
