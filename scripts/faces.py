@@ -68,7 +68,7 @@ def _head(photo: Path, height: int) -> tuple[Pixels, Floats]:
     """Return a photo at this height, and its opacity, which fades at the corners."""
     pixels = np.asarray(cv2.imread(str(photo)))
     width = round(height * pixels.shape[1] / pixels.shape[0])
-    y, x = np.ogrid[-1 : 1 : height * 1j, -1 : 1 : width * 1j]  # type: ignore[misc]
+    y, x = np.ogrid[-1 : 1 : height * 1j, -1 : 1 : width * 1j]
     opacity = np.clip(5 * (1.05 - x**6 - y**6), 0, 1).astype(np.float32)
     return cv2.resize(pixels, (width, height), interpolation=cv2.INTER_CUBIC), opacity
 

@@ -16,10 +16,10 @@ from faces import SHARED_DATA
 from facetrain.base import base_model, empty_model
 from facetrain.base.build import fit_fusion
 from facetrain.photos import load_people
-from peers import Peers
+from peers import ENVIRONMENT, Peers
 
 CAMERA_SETS, SIZES = ("caltech", "yale", "orl"), (1, 3, 8)
-SYSTEMS = ("fusion", "resnet", "face_recognition", "LBPH", "Fisher", "Eigen")
+SYSTEMS = ("fusion", "resnet", "onnx", "face_recognition", "LBPH", "Fisher", "Eigen")
 shots_of = cache(systems.load_shots)
 
 
@@ -94,9 +94,12 @@ def video(_: object) -> None:
 def build(name: str, peers: Peers, *, for_lfw: bool) -> System:
     if name == "face_recognition":
         return systems.face_recognition(peers)
-    if name not in ("fusion", "resnet"):
+    if name not in ("fusion", "resnet", "onnx"):
         return systems.opencv(name, peers)
-    model = base_model(name, weights=peers("resnet_weights") if name == "resnet" else None, false_accept=0.01)
+    weights = None if name == "fusion" else peers("resnet_weights")
+    if weights and name == "onnx":
+        weights = systems.resnet_as_any_embedder(weights, ENVIRONMENT / "usual.onnx")
+    model = base_model(name, weights=weights, false_accept=0.01)
     if name == "fusion" and for_lfw:  # The shipped base has seen all of LFW, so fit its twin without the test people.
         photos = load_people(SHARED_DATA / "lfw", model.recipe.chip, cropped=False, screen=False)
         model = empty_model(model.recipe, fit_fusion(photos, lambda fold: fold != 0))

@@ -62,11 +62,11 @@ def _parser() -> ArgumentParser:
     for name, (summary, options) in _COMMANDS.items():
         commands[name] = chooser.add_parser(name, help=summary, description=summary, argument_default=SUPPRESS)
         _add_options(commands[name], (*options, "model", "config", "json"))
-    commands["enroll"].add_argument("name", nargs="?", default=None, metavar="NAME")
-    commands["enroll"].add_argument(
-        "--stranger", action="store_true", default=False, help="in place of NAME: this is nobody you know"
-    )
-    commands["forget"].add_argument("name", metavar="NAME")
+    for name, stranger in (("enroll", "this is nobody you know"), ("forget", "everyone enrolled as a stranger")):
+        commands[name].add_argument("name", nargs="?", default=None, metavar="NAME")
+        commands[name].add_argument(
+            "--stranger", action="store_true", default=False, help=f"in place of NAME: {stranger}"
+        )
     commands["import"].add_argument("folder", type=Path, metavar="FOLDER")
     commands["import"].add_argument(
         "--replace",
@@ -105,6 +105,8 @@ def parse(argv: Sequence[str]) -> Namespace:
             raise UsageError("Say where to look: --camera 0, --video FILE or --images PATH. See 'facerun --help'.")
         for name in typed.keys() & (_VIDEO_ONLY if values["images"] else ("cropped",)):
             raise UsageError(f"--{name} goes with {'--camera or --video' if values['images'] else '--images'} only.")
+    if "stranger" in values and values["stranger"] == (values["name"] is not None):
+        raise UsageError(f"Give either a name or --stranger. See 'facerun {values['command']} --help'.")
     values["device"] = values["device"] or platform.node().partition(".")[0]
     values["command"] = values["command"] or ("images" if values["images"] else "watch")
     return Namespace(**{name.replace("-", "_"): value for name, value in values.items()})

@@ -45,14 +45,14 @@ def add_samples(folder: Path, name: str | None, samples: Sequence[Floats], space
     return len(fresh)
 
 
-def forget(folder: Path, name: str) -> None:
-    """Remove a person, and with them all that was learned from their photos."""
-    name = clean_name(name)
+def forget(folder: Path, name: str | None) -> None:
+    """Remove a person, and with them all that was learned from their photos. None removes the known strangers."""
+    name = STRANGER if name is None else clean_name(name)
 
     def change(folder: Path) -> Model:
         model = read_model(folder)
         gallery, theirs = model.gallery, _rows_of(model.gallery, name)
-        if not theirs.any():
+        if name and not theirs.any():
             raise FacerunError(
                 f"Nobody is called {name!r}. Known people: {', '.join(gallery.photo_counts()) or 'none'}."
             )
@@ -69,6 +69,8 @@ def forget(folder: Path, name: str) -> None:
 
 def import_model(folder: Path, source: Path, *, replace: bool = False) -> list[str]:
     """Bring in a model from the desktop; see `store`."""
+    if not has_model(source):
+        raise FacerunError(f"No model in {source}. Give the folder that 'facetrain train' wrote.")
     return store(folder, read_model(source), replace=replace)
 
 

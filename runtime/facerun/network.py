@@ -1,5 +1,6 @@
 """Running an ONNX file with one input: through onnxruntime, or OpenCV where that has no wheel."""
 
+import threading
 from collections.abc import Callable
 from importlib.util import find_spec
 from pathlib import Path
@@ -27,10 +28,12 @@ def load_network(graph: bytes, threads: int = 1) -> Network:
     """Return a function from the graph's float32 input to its first output."""
     if not has_onnxruntime():
         net = cv2.dnn.readNetFromONNX(np.frombuffer(graph, np.uint8))
+        turn = threading.Lock()  # The input is state of the net, and the web page identifies from another thread.
 
         def forward(array: Floats) -> Floats:
-            net.setInput(array)
-            return net.forward()
+            with turn:
+                net.setInput(array)
+                return net.forward()
 
         return forward
 

@@ -6,6 +6,8 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+import onnx
+from onnx import helper, numpy_helper
 
 from facerun.arrays import Floats, Indices, Pixels
 from facerun.model.embedder import Embedder
@@ -18,6 +20,7 @@ from facerun.vision.detect import Detection, Detector
 from facerun.vision.pose import to_bgr
 from facerun.vision.view import View, view_of, view_of_crop
 from faces import SHARED_DATA
+from facetrain.base.networks import RESNET, resnet_graph
 from facetrain.holdout import fold_of
 from facetrain.photos import central_face
 from peers import Peers
@@ -37,7 +40,7 @@ class Shot:
         if path.parent.parent.name in CROPPED_SETS:
             return cls(path, pixels, None)
         face = central_face(pixels, DETECTOR)
-        return face and cls(path, pixels, face)
+        return cls(path, pixels, face) if face else None
 
     def view(self, geometry: ChipGeometry) -> View:
         return view_of(self.pixels, self.face, geometry) if self.face else view_of_crop(self.pixels, geometry, DETECTOR)
@@ -56,7 +59,7 @@ def jolted(shot: Shot, rng: np.random.Generator) -> Shot:
     """Return the next frame of a burst: the same moment, a little moved, with new noise."""
     height, width = shot.pixels.shape[:2]
     matrix = cv2.getRotationMatrix2D((width / 2, height / 2), rng.normal(0, 0.5), 1)
-    matrix[:, 2] += rng.normal(0, 0.7, 2)
+    matrix[:, 2] = matrix[:, 2] + rng.normal(0, 0.7, 2)
     moved = cv2.warpAffine(shot.pixels, matrix, (width, height), borderMode=cv2.BORDER_REPLICATE)
     return Shot.of(shot.path, np.clip(moved + rng.normal(0, 2, moved.shape), 0, 255).astype(np.uint8)) or shot
 
@@ -85,6 +88,29 @@ def ours(model: Model) -> System:
         return np.array([int(v.nearest or -1) for v in verdicts]), np.array([v.distance for v in verdicts])
 
     return System(describe, match, model.threshold)
+
+
+def resnet_as_any_embedder(weights: Path, path: Path) -> Path:
+    """Write dlib's network behind a 112-pixel input, so that `--pipeline onnx` meets a real, unknown network."""
+    model, settings = onnx.load_from_string(resnet_graph(weights)), RESNET.feature_settings
+    constants = {
+        "mean": np.reshape(settings["mean_rgb"], (3, 1, 1)).astype(np.float32),
+        "divisor": np.array(settings["divisor"], np.float32),
+        "edges": np.array([0, 0, -19, -6, 0, 0, 7, -6]),  # The usual chip shows more forehead and less chin.
+        "size": np.array([1, 3, 150, 150]),
+    }
+    front = [
+        helper.make_node("Sub", ["usual", "mean"], ["centred"]),
+        helper.make_node("Div", ["centred", "divisor"], ["scaled"]),
+        helper.make_node("Pad", ["scaled", "edges"], ["framed"], mode="edge"),
+        helper.make_node("Resize", ["framed", "", "", "size"], ["chip"], mode="linear"),
+    ]
+    for node in reversed(front):
+        model.graph.node.insert(0, node)
+    model.graph.initializer.extend(numpy_helper.from_array(value, name) for name, value in constants.items())
+    model.graph.input[0].CopyFrom(helper.make_tensor_value_info("usual", onnx.TensorProto.FLOAT, [1, 3, 112, 112]))
+    onnx.save(model, path)
+    return path
 
 
 def opencv(kind: str, peers: Peers) -> System:

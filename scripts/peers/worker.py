@@ -4,6 +4,7 @@ import pickle
 import sys
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
@@ -149,7 +150,8 @@ def encode(bgr: Image, box: tuple[int, int, int, int]) -> Image:
 
 if __name__ == "__main__":
     cv2.setNumThreads(int(sys.argv[1]))
-    while sys.stdin.buffer.peek(1):  # type: ignore[attr-defined]
-        function, arguments = pickle.load(sys.stdin.buffer)
-        pickle.dump(globals()[function](*arguments), sys.stdout.buffer)
-        sys.stdout.buffer.flush()
+    with suppress(EOFError):
+        while True:
+            function, arguments = pickle.load(sys.stdin.buffer)
+            pickle.dump(globals()[function](*arguments), sys.stdout.buffer)
+            sys.stdout.buffer.flush()

@@ -113,7 +113,7 @@ def _start_up_s(model: Path, frame: Pixels, scratch: Path) -> float:
 
 
 def _table(report: dict[str, Any]) -> str:
-    facts = report | {
+    facts: dict[str, Any] = report | {
         "versions": ", ".join(f"{name} {number}" for name, number in report["versions"].items() if number),
         "frame_size": "{}x{}".format(*report["frame_size"]),
         "throttling": None if report["throttling"] is None else ", ".join(report["throttling"]) or "none",

@@ -4,7 +4,6 @@ from argparse import Namespace
 
 from facerun.console import emit, warn
 from facerun.enrolment import Enrolment, enroll_frames, enroll_photos
-from facerun.errors import UsageError
 from facerun.names import clean_name
 from facerun.sources.photos import list_photos
 from facerun.sources.video import open_frames
@@ -13,8 +12,6 @@ _CAMERA_SECONDS = 6
 
 
 def run(args: Namespace) -> int:
-    if args.stranger == (args.name is not None):
-        raise UsageError("Give either a name or --stranger, as in: facerun enroll Ada --images PATH")
     enrolment = _enroll(args, None if args.stranger else clean_name(args.name))
     for source, reason in enrolment.skipped:
         warn(f"Skipped {source}: {reason}")

@@ -8,7 +8,7 @@ from facerun.names import clean_name
 
 
 def run(args: Namespace) -> int:
-    name = clean_name(args.name)
+    name = None if args.stranger else clean_name(args.name)
     forget(args.model, name)
-    emit({"forgotten": name}, f"Forgot {name}.", as_json=args.json)
+    emit({"forgotten": name}, f"Forgot {name or 'the strangers'}.", as_json=args.json)
     return 0

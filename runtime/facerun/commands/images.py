@@ -1,6 +1,7 @@
 """`facerun --images`."""
 
 from argparse import Namespace
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from facerun.console import emit
@@ -8,6 +9,7 @@ from facerun.errors import FacerunError, UsageError
 from facerun.outputs.annotated import PHOTO_SUFFIXES, save_photo
 from facerun.outputs.lines import describe
 from facerun.recognizer import Recognizer
+from facerun.results import Face
 from facerun.sources.photos import UnreadablePhotoError, list_photos, read_photo
 
 
@@ -15,20 +17,30 @@ def run(args: Namespace) -> int:
     photos = list(list_photos(args.images))
     if not photos:
         raise FacerunError(f"No photos in {', '.join(map(str, args.images))}. Check the path.")
-    recognizer = Recognizer.load(args.model, threads=args.threads, min_face=args.min_face)
+    recognizer = Recognizer.load(args.model, threads=args.threads if len(photos) == 1 else 1, min_face=args.min_face)
     copies = _places_for_copies(photos, args.save) if args.save else {}
-    failed = False
-    for photo in photos:
+
+    def look_at(photo: Path) -> list[Face] | UnreadablePhotoError:
         try:
             faces = recognizer.identify_photo(photo, cropped=args.cropped)
         except UnreadablePhotoError as error:
-            emit({"source": str(photo), "error": str(error)}, f"{photo}: {error}", as_json=args.json)
-            failed = True
-            continue
-        record = {"source": str(photo), "faces": [face.to_json() for face in faces]}
-        emit(record, f"{photo}: {describe(faces)}", as_json=args.json)
+            return error
         if copies:
             save_photo(copies[photo], read_photo(photo, min_face=1).pixels, faces)  # 1 keeps the full size.
+        return faces
+
+    # Threads gain more from a photo each than from sharing one.
+    pool, failed = ThreadPoolExecutor(args.threads), False
+    try:
+        for photo, faces in zip(photos, pool.map(look_at, photos), strict=True):
+            if isinstance(faces, UnreadablePhotoError):
+                emit({"source": str(photo), "error": str(faces)}, f"{photo}: {faces}", as_json=args.json)
+                failed = True
+            else:
+                record = {"source": str(photo), "faces": [face.to_json() for face in faces]}
+                emit(record, f"{photo}: {describe(faces)}", as_json=args.json)
+    finally:
+        pool.shutdown(cancel_futures=True)
     return int(failed)
 
 

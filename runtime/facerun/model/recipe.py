@@ -1,6 +1,6 @@
 """The settings that a device needs to repeat what the trainer did."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from facerun.vision.align import ChipGeometry
@@ -21,4 +21,4 @@ class Recipe:
     @classmethod
     def from_json(cls, record: dict[str, Any]) -> "Recipe":
         chip = record["chip"] | {"template_xy": tuple(map(tuple, record["chip"]["template_xy"]))}
-        return cls(**record | {"chip": ChipGeometry(**chip)})
+        return replace(cls(**record), chip=ChipGeometry(**chip))

@@ -45,13 +45,14 @@ class Stopwatch:
 
     def measure(self, frames: Iterator[tuple[Pixels, float]], work: Callable[[Pixels, float, int], object]) -> Summary:
         """Return milliseconds a frame for each stage, and for `work` from end to end, which leaves capture out."""
-        capture, rows = self._timed("capture", lambda: next(frames, None)), []
+        capture = self._timed("capture", lambda: next(frames, None))
+        rows: list[list[float]] = []
         while True:
             self._spent = dict.fromkeys(STAGES, 0.0)
             if (frame := capture()) is None:
                 break
             start = time.perf_counter()
-            work(*frame, len(rows))
+            work(frame[0], frame[1], len(rows))
             rows.append([*self._spent.values(), time.perf_counter() - start])
         columns = 1000 * np.array(rows).T
         return {

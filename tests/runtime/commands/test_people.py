@@ -1,6 +1,7 @@
 from clips import complaint, visit_clip
 from endurance.cameras import Stage
 from endurance.running import finished
+from facerun.model.folder import read_model
 
 NAME = "<b>Zoë</b> a+b/#"
 
@@ -30,6 +31,8 @@ def test_a_stranger_is_not_listed_and_needs_no_name(household, orl):
     options = ("--cropped", "--images", orl / "s9/1.pgm", "--model", household)
     assert finished("enroll", "--stranger", *options).records == [{"name": None, "added": 1, "skipped": 0}]
     assert [record["name"] for record in finished("people", "--model", household).records] == ["s1", "s2", "s3"]
+    assert finished("forget", "--stranger", "--model", household).records == [{"forgotten": None}]
+    assert read_model(household).gallery.names == ("s1", "s2", "s3")
     assert "either a name or --stranger" in complaint(finished("enroll", *options), 2)
     assert "empty" in complaint(finished("enroll", " ", *options))
 

@@ -16,7 +16,7 @@ from typing import Any, TypeVar
 from aiohttp import BodyPartReader, web
 from aiohttp.http import HttpProcessingError
 
-from facerun import household
+from facerun import board, household
 from facerun.names import clean_name
 from facerun.outputs.base import Status
 from facerun.outputs.web.guard import RefusalError
@@ -189,16 +189,8 @@ def _listed(status: Status) -> list[dict[str, object]]:
 
 def _machine(folder: Path) -> dict[str, float | None]:
     """Return what tells of trouble on a small board; None where the system does not say."""
-
-    def measured(read: Callable[[], float]) -> float | None:
-        try:
-            return round(read(), 1)
-        except (OSError, ValueError, IndexError):
-            return None
-
-    status, sensor = Path("/proc/self/status"), Path("/sys/class/thermal/thermal_zone0/temp")
-    return {
-        "memory_mb": measured(lambda: int(status.read_text().split("VmRSS:")[1].split()[0]) * 1024 / 1e6),
-        "temperature_c": measured(lambda: int(sensor.read_text()) / 1000),
-        "disk_free_gb": measured(lambda: shutil.disk_usage(folder).free / 1e9),
-    }
+    try:
+        free_gb = round(shutil.disk_usage(folder).free / 1e9, 1)
+    except OSError:
+        free_gb = None
+    return {"memory_mb": board.memory_mb(), "temperature_c": board.temperature_c(), "disk_free_gb": free_gb}
