@@ -13,6 +13,8 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from endurance.cameras import Stage
+from endurance.running import Running
 from facerun import Recognizer
 from facerun.arrays import Floats, Pixels
 from facerun.household import model_or_base, store
@@ -126,9 +128,17 @@ def running(scratch: Path, model: Path) -> None:
     command("facerun people", "facerun", "people", "--model", model, repeats=3)
 
 
+def web(scratch: Path, model: Path) -> None:
+    stage, photo = Stage.build(scratch / "stage"), next(list_photos([CALTECH])).read_bytes()
+    with Running("--camera", "csi", "--model", model, "--web", 0, env=stage.csi_env) as run:
+        for path, method, body in (("api/state", "GET", None), ("api/identify", "POST", photo)):
+            assert run.request(path, method, body)[0] == 200
+            row(f"{method} /{path}, while watching", f"{median_ms(partial(run.request, path, method, body)):.1f} ms")
+
+
 def training(scratch: Path, _: Path) -> None:
     albums = sorted((list(list_photos([person])) for person in CALTECH.iterdir()), key=len)[-10:]
-    for path in (path for album in albums for path in album[:11]):
+    for path in (path for album in albums for path in album[:10]):
         # Enlarged, and with noise, so that they decode as slowly as a phone's.
         pixels = cv2.resize(read_photo(path).pixels, (4256, 2820))
         noise = np.random.default_rng(0).integers(0, 10, pixels.shape, np.uint8)
@@ -158,7 +168,7 @@ def training(scratch: Path, _: Path) -> None:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (frames, galleries, running, training)}
+    parts = {part.__name__: part for part in (frames, galleries, running, web, training)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--parts", nargs="+", choices=parts, default=list(parts))
     args = parser.parse_args()

@@ -46,6 +46,8 @@ def load_network(graph: bytes, threads: int = 1) -> Network:
     options.enable_cpu_mem_arena = False
     # Spinning workers burn a core between frames.
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    # Packing copies each matrix, and gains nothing on one row.
+    options.add_session_config_entry("session.disable_prepacking", "1")
     session = onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
     source, outputs = session.get_inputs()[0].name, [session.get_outputs()[0].name]
     return lambda array: session.run(outputs, {source: array})[0]

@@ -15,11 +15,11 @@ from facerun.console import default_model_folder
 from facerun.errors import FacerunError, UsageError
 from facerun.model.folder import revision
 from facerun.model.loaded import LoadedModel
-from facerun.results import Box, Event, Face
+from facerun.results import Event, Face
 from facerun.video.watcher import Watcher
 from facerun.vision.detect import Detector
 from facerun.vision.pose import to_grey
-from facerun.vision.view import View, view_of_crop
+from facerun.vision.view import view_of_crop
 
 LEAST_MIN_FACE = 10
 REFRESH_FRAMES = 10
@@ -104,19 +104,20 @@ class Recognizer:
         yield from watcher.close()
 
     def _identify(self, image: Pixels, scale: float, cropped: bool) -> list[Face]:
-        model = self.model
-
-        def named(view: View, box: Box) -> Face:
-            verdict = model.judge.verdict(model.judge.distances(model.embedder(view.chip), judgeable=view.flaw is None))
-            return Face(verdict.name, verdict.nearest, verdict.distance, box)
-
-        if image.size <= SMALL_FRAME and not model.embedder.geometry.colour:
+        embedder, judge = (model := self.model).embedder, model.judge
+        if image.size <= SMALL_FRAME and not embedder.geometry.colour:
             image = to_grey(image)  # Once costs less than each stage converting its own part.
         if cropped:
-            whole = (0, 0, round(image.shape[1] * scale), round(image.shape[0] * scale))
-            return [named(view_of_crop(image, model.embedder.geometry, self.detector), whole)]
-        found = self.detector.detect(image, self._min_face and self._min_face / scale)
-        faces = [named(model.embedder.view(image, face), face.box(image.shape, scale)) for face in found]
+            views = [view_of_crop(image, embedder.geometry, self.detector)]
+            boxes = [(0, 0, round(image.shape[1] * scale), round(image.shape[0] * scale))]
+        else:
+            found = self.detector.detect(image, self._min_face and self._min_face / scale)
+            views = [embedder.view(image, face) for face in found]
+            boxes = [face.box(image.shape, scale) for face in found]
+        faces = []
+        for view, sample, box in zip(views, embedder.many([view.chip for view in views]), boxes, strict=True):
+            verdict = judge.verdict(judge.distances(sample, judgeable=view.flaw is None))
+            faces.append(Face(verdict.name, verdict.nearest, verdict.distance, box))
         return sorted(faces, key=lambda face: -face.box[2] * face.box[3])
 
 

@@ -107,8 +107,8 @@ def build_parser() -> argparse.ArgumentParser:
     add(
         "--format",
         choices=("onnx", "npz"),
-        default="onnx",
-        help="of the subspace; npz needs no onnxruntime (default onnx)",
+        default="npz",
+        help="of the subspace (default npz, which is smaller and needs no onnxruntime)",
     )
     add("--unlabelled", type=_path, metavar="DIR", help="photos without names, for the ccodct pipelines")
     add("--replace", action="store_true", help="go ahead even if people enrolled on the device would be lost")

@@ -48,7 +48,7 @@ def train(
     unlabelled: PhotoSet | None = None,
     *,
     false_accept: float = 0.01,
-    file_format: str = "onnx",
+    file_format: str = "npz",
 ) -> Training:
     loose = unlabelled or PhotoSet(photos.geometry)
     samples = extract(pipeline, photos.chips + loose.chips)

@@ -20,23 +20,22 @@ class Thumbnail:
         self._levels = halve(to_grey(cv2.resize(frame, size)))
 
     def differs_at(self, earlier: "Thumbnail", pose: Pose) -> bool:
-        cells = self._cells(pose, 0.5)
+        cells = self._cells(pose)
         now = self._levels[cells]
         return not now.size or cv2.norm(now, earlier._levels[cells], cv2.NORM_INF) > LEAST_LEVELS
 
     def changed_region(self, earlier: "Thumbnail", ignoring: list[Pose]) -> Region | None:
-        """Return the bounds of all that has changed away from the faces being followed."""
+        """Return the bounds of all that has changed outside some squares."""
         difference = cv2.absdiff(self._levels, earlier._levels)
         # The mean difference is mostly noise, so a noisy camera raises the bar by itself.
         bar = min(LEAST_LEVELS + 3.5 * cv2.mean(difference)[0], MOST_LEVELS)
-        for pose in ignoring:
-            difference[self._cells(pose, 0.5)] = 0
+        for square in ignoring:
+            difference[self._cells(square)] = 0
         x, y, width, height = cv2.boundingRect(cv2.threshold(difference, bar, 1, cv2.THRESH_BINARY)[1])
         left, top, right, bottom = (round(edge * self._cell) for edge in (x, y, x + width, y + height))
         return (left, top, right, bottom) if width else None
 
-    def _cells(self, pose: Pose, reach: float) -> tuple[slice, slice]:
-        x, y, half = pose.x / self._cell, pose.y / self._cell, reach * pose.size / self._cell
-        return slice(max(0, int(y - half)), max(0, int(y + half) + 1)), slice(
-            max(0, int(x - half)), max(0, int(x + half) + 1)
-        )
+    def _cells(self, square: Pose) -> tuple[slice, slice]:
+        x, y, half = square.x / self._cell, square.y / self._cell, square.size / 2 / self._cell
+        rows, columns = (slice(max(0, int(middle - half)), max(0, int(middle + half) + 1)) for middle in (y, x))
+        return rows, columns

@@ -12,9 +12,9 @@ from facerun.vision.pose import Pose, cut
 
 STILL_S = 0.3  # A face that seems not to move is measured this often,
 GLIDE_S = 0.12  # and one that moves as predicted this often.
-GLIDING_LOOK = 0.9  # the correlation with its last look that shows a face to be where it was predicted
-SAME_LOOK = 0.8  # Under this correlation between two sightings, another face may have taken the place.
-LOOK_SIDE, LOOK_SPAN = 24, 0.8
+GLIDING_LOOK = 0.87  # the correlation with its last look that shows a face to be where it was predicted
+SAME_LOOK = 0.8  # Two people at one camera reach this about once in a thousand pairs; under it, check who it is.
+LOOK_SIDE, LOOK_SPAN = 28, 0.8
 
 
 class Track:
@@ -68,5 +68,5 @@ class Track:
 def _look_of(image: Pixels, pose: Pose) -> Floats:
     """Return a unit vector of a face's mid-scale detail: far cheaper than an embedding, and enough to see a swap."""
     patch = cut(image, pose.scaled(LOOK_SPAN), LOOK_SIDE).astype(np.float32, copy=False)
-    detail = cv2.blur(patch, (2, 2)) - cv2.blur(patch, (6, 6))
+    detail = cv2.blur(patch, (2, 2)) - cv2.blur(patch, (4, 4))
     return detail.ravel() / (cv2.norm(detail) + 1e-3)

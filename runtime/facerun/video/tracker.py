@@ -8,6 +8,7 @@ from facerun.vision.finder import same_place
 from facerun.vision.pose import Pose
 
 SEARCH_S, SEARCH_FRAMES = 0.2, 6  # What changes is searched this often, whichever comes first.
+BODY_S = 0.6  # People move all the time, so the changes on their own heads and bodies are searched only this often.
 SWEEP_S = 2.0  # The whole frame is searched this often, changed or not.
 COAST_S = 0.3  # A face that slips away is looked for this long.
 
@@ -16,8 +17,9 @@ class Tracker:
     def __init__(self, detector: Detector, min_face: float | None) -> None:
         self._detector, self._min_face = detector, min_face
         self.tracks: list[Track] = []
-        self._searched: Thumbnail | None = None
-        self._searched_s = self._swept_s = 0.0
+        self._searched: Thumbnail | None = None  # the scene at the last search,
+        self._fully_searched: Thumbnail | None = None  # and at the last that took in the bodies
+        self._searched_s = self._fully_searched_s = self._swept_s = 0.0
         self._frames_since_search = 0
 
     def update(self, frame: Pixels, now_s: float) -> None:
@@ -28,11 +30,18 @@ class Tracker:
             self._drop_doubles(now_s)
         self._frames_since_search += 1
         is_due = self._frames_since_search >= (2 if slipped else SEARCH_FRAMES) or now_s - self._searched_s >= SEARCH_S
-        if self._searched is None or now_s - self._swept_s >= SWEEP_S:
-            self._swept_s = now_s
+        if self._searched is None or self._fully_searched is None or now_s - self._swept_s >= SWEEP_S:
+            self._fully_searched, self._fully_searched_s, self._swept_s = thumbnail, now_s, now_s
             self._search(frame, (0, 0, frame.shape[1], frame.shape[0]), thumbnail, now_s)
-        elif is_due and (region := thumbnail.changed_region(self._searched, self._followed(now_s))):
-            self._search(frame, region, thumbnail, now_s)
+        elif is_due:
+            faces = self._followed(now_s)
+            if faces and now_s - self._fully_searched_s >= BODY_S:
+                region = thumbnail.changed_region(self._fully_searched, faces)
+                self._fully_searched, self._fully_searched_s = thumbnail, now_s
+            else:
+                region = thumbnail.changed_region(self._searched, [part for face in faces for part in _body_of(face)])
+            if region:
+                self._search(frame, region, thumbnail, now_s)
         if slipped:
             self.tracks = [track for track in self.tracks if now_s - track.seen_s <= COAST_S]
 
@@ -58,6 +67,11 @@ class Tracker:
                 track.move_to(face, thumbnail, now_s)
             else:
                 self.tracks.append(Track(face, thumbnail, now_s))
+
+
+def _body_of(face: Pose) -> tuple[Pose, Pose]:
+    """Return squares over the head and the trunk."""
+    return face.scaled(1.5), Pose(face.x, face.y + 3.1 * face.size, 5 * face.size)
 
 
 def within_reach(a: Pose, b: Pose, face_heights: float = 1.0) -> bool:

@@ -21,7 +21,7 @@ ARRIVE_S = 1.0  # A face that is still unnamed arrives after this long.
 LEAVE_S = 1.5  # A visit ends this long after its last sighting.
 DOUBT_S = 3.0  # A face that may have been swapped, and gives no clear view, is not its visit's for longer.
 EAGER_S, RECHECK_S = 0.15, 1.0  # between checks while a face is new or in question, and once it is settled
-DRIFTED_LOOK = 0.5  # Under this correlation with the look at the last check, check again.
+DRIFTED_LOOK = 0.4  # Under this correlation with the look at the last check, check again.
 STRIKES = 3
 
 

@@ -11,7 +11,8 @@ from facerun.vision.pose import WINDOW_SIDE, WINDOW_SPAN, Pose, cut, roll_of, st
 
 HELD, SURE = -0.8, 1.4  # the refiner's logit to keep following a face, and to trust it on its own
 # A new face needs the refiner's logit plus twice the finder's to reach this; the two are fooled by different things.
-FOUND = 2.6
+FOUND = 3.0
+FAINT = -0.1  # of the finder
 CLEAR, OFF_CENTRE = 4.0, 0.12  # One look will do with this logit, and within this share of the face's height.
 CERTAIN = 7.5  # Clear faces score about 9, and drawings of faces up to 7.
 SIDES_PER_FACE = 15  # The default smallest face is this part of the image's longer side.
@@ -73,7 +74,8 @@ class Detector:
         faces, taken = [], list(known)
         # Largest first, because part of a face, such as a lens of its glasses, can pass for a small one.
         for logit, pose in sorted(propose(self._finder, part, min_face, (left, top)), key=lambda one: -one.pose.size):
-            if pose.size < 0.7 * min_face or _is_covered(pose, taken):
+            is_faint = logit < FAINT and pose.size > 1.4 * min_face  # Only the smallest faces score that low.
+            if is_faint or pose.size < 0.7 * min_face or _is_covered(pose, taken):
                 continue
             face = self.refine(image, pose)
             if face.logit + 2 * logit < FOUND - 3:

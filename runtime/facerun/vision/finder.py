@@ -13,6 +13,7 @@ from facerun.vision.pose import Pose, halve, to_grey
 STRIDE = 8  # pixels a cell of the network's output
 UNIT = 40.0  # the network gives log(face height / UNIT)
 SMALLEST, LARGEST = 17, 110  # face heights that it was trained on
+SEEN_WELL = 20  # The smallest face that is wanted is scaled to about this height.
 LOW_LOGIT = -0.9
 LOG_LEVELS = np.log((np.arange(256, dtype=np.float32) + 12) / 100)  # Dim light becomes a mere offset.
 BAND_ROWS = 512  # A huge image is scanned in bands, which bounds the network's memory.
@@ -31,8 +32,7 @@ def propose(
 
     Where `image` is part of a frame, `origin` is its corner there.
     """
-    scale = max(min_face / (SMALLEST + 1), 0.5)
-    grey = _reduced(image, scale)
+    grey, scale = _reduced(image, max(min_face / SEEN_WELL, 0.5))
     cells: list[Proposal] = []
     while True:
         for top in range(0, max(1, len(grey) - LARGEST), BAND_ROWS - LARGEST):
@@ -43,13 +43,17 @@ def propose(
     return sorted(cells, key=lambda cell: -cell.logit)
 
 
-def _reduced(image: Pixels, scale: float) -> Pixels:
-    """Return the image in grey, `scale` times smaller. Converting is the dear part, so rows are skipped first."""
-    skip = max(1, min(int(scale), round(scale / 1.5)))
-    grey, across, down = to_grey(image[skip // 2 :: skip]), scale, scale / skip
-    if across > 3:  # Bilinear sampling averages two pixels, and would alias.
-        grey = cv2.blur(grey, (round(across / 1.5), 1))
-    return cv2.resize(grey, None, fx=1 / across, fy=1 / down)
+def _reduced(image: Pixels, wanted: float) -> tuple[Pixels, float]:
+    """Return the image in grey and about `wanted` times smaller, with the exact factor."""
+    if wanted >= 4:  # Converting is the dear part, and half of the rows are plenty to average over.
+        grey, scale = cv2.resize(to_grey(image[::2]), None, fx=0.5, fy=1), 2.0
+    else:
+        grey, scale = to_grey(image), 1.0
+    while 2 * scale <= wanted:
+        grey, scale = halve(grey), 2 * scale
+    if 1 <= wanted / scale < 1.1:
+        return grey, scale
+    return cv2.resize(grey, None, fx=scale / wanted, fy=scale / wanted), wanted
 
 
 def same_place(a: Pose, b: Pose) -> bool:
@@ -62,7 +66,7 @@ def _scan(
     height, width = grey.shape
     if height % 16 or width % 16:
         grey = cv2.copyMakeBorder(grey, 0, -height % 16, 0, -width % 16, cv2.BORDER_REPLICATE)
-    output = network(grey.astype(np.float32)[None, None])[0]
+    output = network(cv2.LUT(grey, LOG_LEVELS)[None, None])[0]
     columns, flat = output.shape[2], output.reshape(5, -1)
     peaks = output[0] >= np.maximum(cv2.dilate(output[0], _NEIGHBOURS), low_logit)
     hits = peaks.ravel().nonzero()[0]
