@@ -14,7 +14,7 @@ def people(seed, likeness, camera):
 
 
 def test_the_settings_recover_a_known_spread_and_a_cameras_mark():
-    settings = settings_from(people(0, 0.5, 0), people(1, 1.5, 0.6))
+    settings = settings_from(people(0, 0.5, 0), people(1, 1.5, 0.6), album_share=0.5)
     assert settings["slope"] == pytest.approx(SIZE**-0.5, rel=0.15)
     assert settings["level"] == pytest.approx(0, abs=0.02)
     # A probe is 0.36 / 3.61 camera, and a centre of five photos 0.36 / 2.81.

@@ -15,11 +15,14 @@ from facerun.model.recipe import Recipe
 from facerun.network import load_network
 from facetrain.base import empty_model, fusion, networks
 from facetrain.base.statistics import settings_from
-from facetrain.holdout import fold_of
+from facetrain.holdout import FOLDS, fold_of
 from facetrain.photos import PhotoSet, load_people
 from facetrain.subspace.pca import leading_axes
 
 CALIBRATION_FOLD = 1
+RESNET_RIDGE = 0.6
+# The network sees one person in album and door shots alike, so a mixture of them shows in its likeness.
+ALBUM_SHARES = {"fusion": 0.4, "resnet": 0.1}
 NOBODY_AXES = 80
 
 
@@ -38,11 +41,13 @@ def fusion_base(data: Path) -> Model:
 
 
 def resnet_base(data: Path, weights: Path) -> Model:
-    """The network's embeddings share a large mean, so its subspace only takes that off."""
+    """The network's strongest axes are what whole groups of people share, so its subspace whitens them in part."""
     extract = build_extractor(networks.RESNET, load_network(networks.resnet_graph(weights)))
     lfw = load_people(data / "lfw", networks.RESNET.chip, cropped=False, screen=False)
-    mean = _features(extract, lfw, CALIBRATION_FOLD + 1)[0].mean(axis=0)
-    projection = Projection(mean, np.eye(len(mean), dtype=np.float32))
+    embeddings = _features(extract, lfw, *range(CALIBRATION_FOLD + 1, FOLDS))[0]
+    variances, axes = np.linalg.eigh(np.cov(embeddings.T))
+    whitening = axes / np.sqrt((variances + RESNET_RIDGE * variances.mean()) * len(axes))
+    projection = Projection(embeddings.mean(axis=0), whitening.T.astype(np.float32))
     album = _features(extract, lfw, CALIBRATION_FOLD)
     return empty_model(_calibrated(networks.RESNET, extract, projection, album, data), projection)
 
@@ -58,10 +63,10 @@ def save_nobody(data: Path, path: Path) -> None:
     np.savez_compressed(path, mean=mean.round().astype(np.uint8), axes=(axes * 4).round().astype(np.float16) / 4)
 
 
-def _features(extract: Extractor, photos: PhotoSet, fold: int | None = None) -> tuple[Floats, list[str]]:
-    kept = [
-        (chip, name) for chip, name in zip(photos.chips, photos.names, strict=True) if fold in (None, fold_of(name))
-    ]
+def _features(extract: Extractor, photos: PhotoSet, *folds: int) -> tuple[Floats, list[str]]:
+    """Return the features and names of the people in `folds`, or of all."""
+    pairs = zip(photos.chips, photos.names, strict=True)
+    kept = [(chip, name) for chip, name in pairs if not folds or fold_of(name) in folds]
     return np.concatenate([extract(chip) for chip, _ in kept]), [name for _, name in kept]
 
 
@@ -69,5 +74,7 @@ def _calibrated(
     recipe: Recipe, extract: Extractor, project: Projection, album: tuple[Floats, list[str]], data: Path
 ) -> Recipe:
     camera = _features(extract, load_people(data / "orl", recipe.chip, cropped=True, screen=False))
-    settings = settings_from((project(album[0]), album[1]), (project(camera[0]), camera[1]))
+    settings = settings_from(
+        (project(album[0]), album[1]), (project(camera[0]), camera[1]), ALBUM_SHARES[recipe.pipeline]
+    )
     return replace(recipe, classifier_settings=settings)

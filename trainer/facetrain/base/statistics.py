@@ -14,8 +14,6 @@ from facerun.model.gallery import Gallery
 PHOTOS, DRAWS = 5, 20
 RATES = np.array([3e-2, 1e-2, 3e-3, 1e-3, 3e-4])
 QUANTILES = np.array([-NormalDist().inv_cdf(rate) for rate in RATES])
-# Varied photos do not prove that several cameras took them, so even an album gets this share of the lift.
-ALBUM_SHARE = 0.4
 # Frames of one moment share a room and a viewpoint as well as a camera, and so may a stranger.
 MOMENT_SHARE = 1.9
 COHORT_GAIN = 2.0  # A lift in strangers' mean score comes with a wider spread.
@@ -37,15 +35,18 @@ def _scores(embeddings: Floats, names: Sequence[str]) -> tuple[Floats, Floats]:
     return np.concatenate(scores), np.concatenate(likenesses)
 
 
-def settings_from(album: People, one_camera: People) -> dict[str, Any]:
-    """Both sets must be of people that the projection was not fitted on."""
+def settings_from(album: People, one_camera: People, album_share: float) -> dict[str, Any]:
+    """Both sets must be of people that the projection was not fitted on.
+
+    Varied photos do not prove that several cameras took them, so even an album gets `album_share` of the lift.
+    """
     album_scores, album_likeness = _scores(*album)
     camera_scores, camera_likeness = _scores(*one_camera)
     tail = np.quantile(album_scores, 1 - RATES)
     slope, level = np.polyfit(QUANTILES, tail, 1)
     lift = max(0, float(np.mean(np.quantile(camera_scores, 1 - RATES) - tail)))
     likenesses = np.sort([np.quantile(album_likeness, 0.25), *np.quantile(camera_likeness, (0.05, 0.7, 0.95))])
-    lifts = [ALBUM_SHARE * lift, lift, lift, MOMENT_SHARE * lift]
+    lifts = [album_share * lift, lift, lift, MOMENT_SHARE * lift]
     return _settings(level, slope, np.median(album_scores), lifts, likenesses.tolist())
 
 
