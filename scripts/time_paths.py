@@ -43,16 +43,17 @@ def command(what: str, *arguments: str | Path, repeats: int = 1) -> None:
     """Print a command's time to its first line and to its end, and its peak memory, through GNU time."""
     runs = []
     for _ in range(repeats):
-        start = time.perf_counter()
-        with subprocess.Popen(
-            ["time", "-f", "\n%M", *arguments], stdout=subprocess.PIPE, stderr=subprocess.PIPE
-        ) as process:
-            assert process.stdout
-            process.stdout.readline()
-            first_s = time.perf_counter() - start
-            errors = process.communicate()[1]
-        assert process.returncode == 0, errors
-        runs.append((first_s, time.perf_counter() - start, int(errors.split()[-1]) / 1024))
+        with tempfile.TemporaryFile() as errors:  # A pipe would fill up before the first line comes.
+            start = time.perf_counter()
+            with subprocess.Popen(["time", "-f", "\n%M", *arguments], stdout=subprocess.PIPE, stderr=errors) as process:
+                assert process.stdout
+                process.stdout.readline()
+                first_s = time.perf_counter() - start
+                process.communicate()
+            errors.seek(0)
+            said = errors.read()
+        assert process.returncode == 0, said
+        runs.append((first_s, time.perf_counter() - start, int(said.split()[-1]) / 1024))
     first_s, whole_s, megabytes = np.median(runs, axis=0)
     row(what, f"{whole_s:.2f} s", f"first line at {first_s:.2f} s", f"{megabytes:.0f} MB")
 
@@ -138,12 +139,12 @@ def web(scratch: Path, model: Path) -> None:
 
 def training(scratch: Path, _: Path) -> None:
     albums = sorted((list(list_photos([person])) for person in CALTECH.iterdir()), key=len)[-10:]
-    for path in (path for album in albums for path in album[:10]):
+    for number, path in enumerate(path for album in albums for path in islice(cycle(album), 10)):
         # Enlarged, and with noise, so that they decode as slowly as a phone's.
         pixels = cv2.resize(read_photo(path).pixels, (4256, 2820))
         noise = np.random.default_rng(0).integers(0, 10, pixels.shape, np.uint8)
         (scratch / "large" / path.parent.name).mkdir(parents=True, exist_ok=True)
-        cv2.imwrite(str(scratch / "large" / path.parent.name / path.name), cv2.add(pixels, noise))
+        cv2.imwrite(str(scratch / "large" / path.parent.name / f"{number}.jpg"), cv2.add(pixels, noise))
     large = list(list_photos([scratch / "large"]))
     command(
         f"train, {len(large)} photos of 12 megapixels", "facetrain", "train", scratch / "large", "--out", scratch / "m"
