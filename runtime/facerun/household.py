@@ -30,19 +30,19 @@ def add_samples(folder: Path, name: str | None, samples: Sequence[Floats], space
     name = STRANGER if name is None else clean_name(name)
     if not samples:
         raise FacerunError("There is no clear view of that face. Try again with a sharper, nearer or brighter one.")
-    fresh: list[Floats] = []
+    distinct = list({sample.tobytes(): sample for sample in samples}.values())
+    fresh = Gallery.of([name] * len(distinct), distinct, on_device=True)
 
     def change(folder: Path) -> Model:
+        nonlocal fresh
         model = model_or_base(folder)
         if model.space != space:
             raise FacerunError(f"The model in {folder} was replaced meanwhile. Enrol again.")
-        gallery = model.gallery
-        held = {row.tobytes() for row in gallery.embeddings[_rows_of(gallery, name)]}
-        fresh.extend({sample[0].tobytes(): sample for sample in samples if sample[0].tobytes() not in held}.values())
-        return altered(model, gallery=gallery.joined(Gallery.of([name] * len(fresh), fresh, on_device=True)))
+        fresh = _not_in(fresh, model.gallery)
+        return altered(model, gallery=model.gallery.joined(fresh))
 
     update_model(folder, change)
-    return len(fresh)
+    return len(np.unique(fresh.photos))
 
 
 def forget(folder: Path, name: str | None) -> None:
@@ -115,15 +115,14 @@ def _rows_of(gallery: Gallery, *names: str) -> Floats:
 
 
 def _not_in(gallery: Gallery, other: Gallery) -> Gallery:
-    """Drop the rows that `other` has under the same name, as when a folder comes back from the desktop."""
-
-    def keys(source: Gallery) -> list[tuple[str, bytes]]:
-        return [
-            (source.names[owner], row.tobytes()) for owner, row in zip(source.owners, source.embeddings, strict=True)
-        ]
-
-    held = set(keys(other)) if gallery.names else set()
-    return gallery.only(np.array([key not in held for key in keys(gallery)], bool))
+    """Drop the rows that `other` has under the same name. Two machines embed one photo alike, but not to the bit."""
+    is_new = np.ones(len(gallery.owners), bool)
+    for name in set(gallery.names) & set(other.names):
+        held = other.embeddings[_rows_of(other, name)]
+        for index in np.flatnonzero(_rows_of(gallery, name)):
+            row = gallery.embeddings[index]
+            is_new[index] = np.linalg.norm(held - row, axis=1).min() > 1e-3 * np.linalg.norm(row)
+    return gallery.only(is_new)
 
 
 def _listed(gallery: Gallery) -> str:

@@ -14,7 +14,7 @@ def photo_of(tmp_path, name, *placed):
 
 def names(model, orl, *persons):
     recognizer = Recognizer.load(model)
-    return [recognizer.identify_photo(orl / person / "8.pgm")[0].name for person in persons]
+    return [recognizer.identify_photo(orl / person / "7.pgm")[0].name for person in persons]
 
 
 def test_a_household_of_one_names_no_stranger(tmp_path, orl):
@@ -23,7 +23,7 @@ def test_a_household_of_one_names_no_stranger(tmp_path, orl):
 
 
 def test_of_two_faces_the_one_that_agrees_is_used(tmp_path, orl):
-    pair = photo_of(tmp_path, "pair.png", (orl / "s9/8.pgm", 200, 240, 260), (orl / "s2/3.pgm", 480, 240, 150))
+    pair = photo_of(tmp_path, "pair.png", (orl / "s9/7.pgm", 200, 240, 260), (orl / "s2/3.pgm", 480, 240, 150))
     result = enroll_photos(tmp_path / "model", "Ada", [orl / "s2/1.pgm", pair])
     assert result.added == 2
     assert names(tmp_path / "model", orl, "s2", "s9") == ["Ada", None]
@@ -61,11 +61,11 @@ def clip(orl, shots):
 
 
 def test_a_clip_gives_a_few_views_and_leaves_a_passer_by_out(tmp_path, orl):
-    enroll_frames(tmp_path / "model", "Ada", clip(orl, ["s2/1.pgm", "s2/2.pgm", "s9/8.pgm", "s2/3.pgm", "s2/4.pgm"]))
+    enroll_frames(tmp_path / "model", "Ada", clip(orl, ["s2/1.pgm", "s2/2.pgm", "s9/7.pgm", "s2/3.pgm", "s2/4.pgm"]))
     assert people(tmp_path / "model") == {"Ada": 5}
     assert names(tmp_path / "model", orl, "s2", "s9") == ["Ada", None]
 
 
 def test_a_clip_of_two_people_in_turn_is_refused(tmp_path, orl):
     with pytest.raises(FacerunError, match="more than one person"):
-        enroll_frames(tmp_path / "model", "Ada", clip(orl, ["s2/1.pgm", "s9/8.pgm"]))
+        enroll_frames(tmp_path / "model", "Ada", clip(orl, ["s2/1.pgm", "s9/7.pgm"]))
