@@ -31,7 +31,8 @@ class Recognizer:
         self._folder, self._threads, self._min_face = folder, threads, min_face
         self._revision = revision(folder)
         self.model = LoadedModel.read(folder, threads)
-        self.detector = Detector(threads)
+        # By default the finder's image is so small that waking a second thread costs more than it saves.
+        self.detector = Detector(threads if min_face else 1)
 
     @classmethod
     def load(
