@@ -21,6 +21,8 @@ TRIALS = {
     "viewers": outputs.viewers,
     "kills": kills.kills,
 }
+# A few seconds on a busy machine prove nothing about speed, so the short forms of these only report it.
+BENCHMARKS = ("slow-reader", "idle", "viewers")
 
 
 def main() -> int:
@@ -41,7 +43,7 @@ def main() -> int:
             folder = Path(tempfile.mkdtemp(dir=scratch))
             for found in TRIALS[name](Setting(folder, shutil.copytree(household, folder / "model"), orl, args.short)):
                 print(f"{'ok  ' if found.met else 'MISS'} {found.what}: {found.measured} [{found.target}]", flush=True)
-                met &= found.met
+                met &= found.met or (args.short and name in BENCHMARKS)
     return int(not met)
 
 
