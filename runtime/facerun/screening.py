@@ -71,13 +71,16 @@ def _reference() -> Embedder:
 def choose_faces(photos: list[list[Candidate]]) -> list[Candidate | str]:
     """Return, for each of one person's photos, their face or the reason to skip it."""
     alone = [faces[0].signature for faces in photos if len(faces) == 1 and not faces[0].flaw]
+    centre = unit(np.mean(alone, axis=0)) if alone else None
     chosen: list[Candidate | str] = []
     for faces in photos:
         best = 0
         if len(faces) > 1:
             signatures = np.array([face.signature for face in faces])
-            others = [other for other in photos if other is not faces]
-            scores = signatures @ unit(np.mean(alone, axis=0)) if alone else _recurrence(signatures, others)
+            if centre is None:
+                scores = _recurrence(signatures, [other for other in photos if other is not faces])
+            else:
+                scores = signatures @ centre
             second, best = np.argsort(scores)[-2:].tolist()
             rival = scores[best] - LEAD if alone else min(AGREES, scores[best] - LEAD)  # Couples recur together.
             if scores[best] < AGREES or scores[second] > rival:

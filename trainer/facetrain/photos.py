@@ -1,6 +1,6 @@
 """From a folder of photos, one subfolder a person, to chips with names."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -43,6 +43,10 @@ class PhotoSet:
         self.names.append(name)
         self.paths.append(path)
 
+    def warn_of_missing(self, expected: Iterable[str]) -> None:
+        missing = sorted(set(expected) - set(self.names))
+        self.warnings += [f"{name} has no usable photo and is left out." for name in missing]
+
 
 def load_people(folder: Path, geometry: ChipGeometry, *, cropped: bool, screen: bool = True) -> PhotoSet:
     """Read everyone's photos. Without `screen`, as benchmarks want, each gives its central face however poor."""
@@ -60,9 +64,7 @@ def load_people(folder: Path, geometry: ChipGeometry, *, cropped: bool, screen: 
         raise FacerunError(
             f"No usable photo in {folder}{example}. It needs one folder a person, with photos of their face."
         )
-    photos.warnings += [
-        f"{name} has no usable photo and is left out." for name in sorted(set(albums) - set(photos.names))
-    ]
+    photos.warn_of_missing(albums)
     return photos
 
 

@@ -89,9 +89,7 @@ def _with_keypoints(photos: PhotoSet, counts: Indices) -> PhotoSet:
             kept.skipped.append((path, "no SIFT keypoint; use a sharper photo"))
     if not kept.chips:
         raise FacerunError("No photo has a SIFT keypoint. Use sharper photos or another pipeline.")
-    kept.warnings += [
-        f"{name} has no usable photo and is left out." for name in sorted({*photos.names} - {*kept.names})
-    ]
+    kept.warn_of_missing(photos.names)
     return kept
 
 

@@ -11,6 +11,7 @@ from facerun.errors import FacerunError, UsageError
 from facerun.outputs.base import Output
 from facerun.results import Face
 from facerun.sources.frames import Frame, Source
+from facerun.vision.pose import to_bgr
 
 PHOTO_SUFFIXES = (".jpg", ".jpeg", ".png", ".webp", ".bmp", ".tif", ".tiff")
 _CODECS = {".mp4": "mp4v", ".m4v": "mp4v", ".mov": "mp4v", ".mkv": "mp4v", ".avi": "MJPG"}
@@ -19,7 +20,7 @@ _NAMED_BGR, _STRANGER_BGR, _FONT = (120, 210, 70), (60, 180, 250), cv2.FONT_HERS
 
 def annotate(pixels: Pixels, faces: Sequence[Face]) -> Pixels:
     """Return a BGR copy with the faces marked."""
-    canvas = cv2.cvtColor(pixels, cv2.COLOR_GRAY2BGR) if pixels.ndim == 2 else pixels.copy()
+    canvas = to_bgr(pixels).copy()
     scale = max(0.4, max(canvas.shape) / 1100)
     pen = max(1, round(2 * scale))
     for face in faces:
