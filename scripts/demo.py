@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from facerun.arrays import Pixels
+from facerun.core.arrays import Pixels
 from faces import ROOT, fetch_orl, scene, with_noise, write_video
 
 HOUSEHOLD, STRANGER = ("s2", "s5", "s12"), "s30"

@@ -15,10 +15,10 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from facerun.arrays import Floats, Pixels
+from facerun.core.arrays import Floats, Pixels
 
 ROOT = Path(__file__).resolve().parents[1]
-SHARED_DATA = Path(os.environ.get("FACERUN_DATA", ROOT.parent / "shared" / "data"))
+DATA = Path(os.environ.get("FACERUN_DATA", ROOT / "data"))
 DOWNLOADED_ORL = ROOT / "build" / "orl"
 ORL_WIDTH, ORL_HEIGHT = 92, 112
 
@@ -26,7 +26,7 @@ Placed = tuple[Path, float, float, float]  # photo, centre x, centre y, height
 
 
 def find_orl() -> Path | None:
-    return next((folder for folder in (SHARED_DATA / "orl", DOWNLOADED_ORL) if folder.is_dir()), None)
+    return next((folder for folder in (DATA / "orl", DOWNLOADED_ORL) if folder.is_dir()), None)
 
 
 def fetch_orl() -> Path:

@@ -1,15 +1,20 @@
 import shutil
 
 import pytest
+from hypothesis import settings
 
+import facerun.core.network  # noqa: F401  (Switches telemetry off before any test imports onnxruntime.)
 import faces
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
 
 
 @pytest.fixture(scope="session")
-def shared_data():
-    if not (faces.SHARED_DATA / "faces.csv").exists():
+def research_data():
+    if not (faces.DATA / "faces.csv").exists():
         pytest.skip("needs the research data sets; set FACERUN_DATA to their folder")
-    return faces.SHARED_DATA
+    return faces.DATA
 
 
 @pytest.fixture(scope="session")

@@ -1,9 +1,12 @@
 """The built wheel, away from the checkout, on a device that has neither the trainer's libraries nor onnxruntime."""
 
 import json
+import re
 import subprocess
 import sys
 import zipfile
+
+import pytest
 
 from faces import ROOT
 
@@ -17,10 +20,45 @@ sys.exit(facerun.cli.main())
 """
 
 
-def test_the_wheel_enrols_and_recognises_on_its_own(orl, tmp_path):
-    subprocess.run([sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path], cwd=ROOT, check=True)
-    with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
-        wheel.extractall(tmp_path / "site")
+@pytest.fixture(scope="module")
+def wheel(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("wheel")
+    subprocess.run([sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", folder], cwd=ROOT, check=True)
+    with zipfile.ZipFile(next(folder.glob("*.whl"))) as file:
+        yield file
+
+
+@pytest.mark.parametrize(("machine", "installed"), [("aarch64", ["1.20.1"]), ("armv7l", []), ("armv6l", [])])
+def test_pip_passes_over_the_onnxruntime_that_kills_a_pi_4_and_asks_for_none_on_32_bits(
+    wheel, tmp_path, machine, installed
+):
+    for version in ("1.19.2", "1.20.1", "1.21.0", "1.21.1"):
+        with zipfile.ZipFile(tmp_path / f"onnxruntime-{version}-py3-none-any.whl", "w") as stand_in:
+            about = f"onnxruntime-{version}.dist-info"
+            stand_in.writestr(f"{about}/METADATA", f"Metadata-Version: 2.1\nName: onnxruntime\nVersion: {version}\n")
+            stand_in.writestr(f"{about}/WHEEL", "Wheel-Version: 1.0\n")
+    metadata = wheel.read(next(name for name in wheel.namelist() if name.endswith("METADATA"))).decode()
+    pip = (
+        f"import platform, runpy; platform.machine = lambda: {machine!r}; runpy.run_module('pip', run_name='__main__')"
+    )
+    options = [
+        "--isolated",
+        "install",
+        "--quiet",
+        "--dry-run",
+        "--ignore-installed",
+        "--no-index",
+        "--report",
+        "-",
+        "--find-links",
+    ]
+    needs = re.findall("Requires-Dist: (onnxruntime.*)", metadata)
+    report = subprocess.run([sys.executable, "-c", pip, *options, tmp_path, *needs], check=True, capture_output=True)
+    assert [one["metadata"]["version"] for one in json.loads(report.stdout)["install"]] == installed
+
+
+def test_the_wheel_enrols_and_recognises_on_its_own(wheel, orl, tmp_path):
+    wheel.extractall(tmp_path / "site")
 
     def facerun(*arguments):
         command = [sys.executable, "-c", ON_A_BARE_DEVICE, *arguments]

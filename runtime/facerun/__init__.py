@@ -2,11 +2,11 @@
 
 from typing import TYPE_CHECKING, Any
 
-from facerun.errors import FacerunError
+from facerun.core.errors import FacerunError
 
 if TYPE_CHECKING:
+    from facerun.core.results import Event, Face
     from facerun.recognizer import Recognizer
-    from facerun.results import Event, Face
 
 __all__ = ["Event", "Face", "FacerunError", "Recognizer"]
 
@@ -17,4 +17,4 @@ def __getattr__(name: str) -> Any:
 
     if name not in __all__:
         raise AttributeError(f"module 'facerun' has no attribute {name!r}")
-    return getattr(import_module("facerun.recognizer" if name == "Recognizer" else "facerun.results"), name)
+    return getattr(import_module("facerun.recognizer" if name == "Recognizer" else "facerun.core.results"), name)

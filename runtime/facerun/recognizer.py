@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from pathlib import Path
 from typing import IO
 
@@ -10,27 +9,24 @@ import cv2
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from facerun.arrays import Pixels
-from facerun.console import default_model_folder
-from facerun.errors import FacerunError, UsageError
-from facerun.model.folder import revision
-from facerun.model.loaded import LoadedModel
-from facerun.results import Event, Face
+from facerun.core.arrays import Pixels
+from facerun.core.errors import FacerunError, UsageError
+from facerun.core.files import default_model_folder
+from facerun.core.results import Event, Face
+from facerun.core.stages import stage
+from facerun.model.loaded import WatchedModel
 from facerun.video.watcher import Watcher
 from facerun.vision.detect import Detector
-from facerun.vision.pose import to_grey
+from facerun.vision.geometry import to_grey
 from facerun.vision.view import view_of_crop
 
-LEAST_MIN_FACE = 10
-REFRESH_FRAMES = 10
+MIN_MIN_FACE = 10
 SMALL_FRAME = 800 * 600 * 3
 
 
 class Recognizer:
     def __init__(self, folder: Path, threads: int, min_face: float | None) -> None:
-        self._folder, self._threads, self._min_face = folder, threads, min_face
-        self._revision = revision(folder)
-        self.model = LoadedModel.read(folder, threads)
+        self.model, self._min_face = WatchedModel(folder, threads), min_face
         # By default the finder's image is so small that waking a second thread costs more than it saves.
         self.detector = Detector(threads if min_face else 1)
 
@@ -45,8 +41,8 @@ class Recognizer:
         """
         if threads < 1:
             raise UsageError(f"The number of threads must be 1 or more, not {threads}.")
-        if min_face is not None and not min_face >= LEAST_MIN_FACE:
-            raise UsageError(f"The smallest face must be {LEAST_MIN_FACE} pixels or more, not {min_face}.")
+        if min_face is not None and not min_face >= MIN_MIN_FACE:
+            raise UsageError(f"The smallest face must be {MIN_MIN_FACE} pixels or more, not {min_face}.")
         cv2.setNumThreads(threads)
         threadpool_limits(threads, user_api="blas")
         return cls(default_model_folder() if folder is None else Path(folder).expanduser(), threads, min_face)
@@ -54,28 +50,23 @@ class Recognizer:
     @property
     def people(self) -> dict[str, int]:
         """The number of photos of each enrolled person."""
-        return dict(self.model.people)
+        return dict(self.model.current.people)
 
     @property
     def threshold(self) -> float:
-        return self.model.judge.threshold
+        return self.model.current.matcher.threshold
 
     @property
     def space(self) -> str:
-        return self.model.space
+        return self.model.current.space
 
     @property
     def needs_colour(self) -> bool:
-        return self.model.embedder.geometry.colour
+        return self.model.current.embedder.geometry.colour
 
     def refresh(self) -> bool:
         """Take up a changed model folder and return True. If it is damaged, raise once and keep the model in hand."""
-        now = revision(self._folder)
-        if now == self._revision:
-            return False
-        self._revision = now
-        self.model = LoadedModel.read(self._folder, self._threads, self.model)
-        return True
+        return self.model.refresh()
 
     def identify(self, image: Pixels, *, cropped: bool = False) -> list[Face]:
         """Return the faces in a uint8 BGR or grey image, largest first. `cropped` says that it is exactly one face."""
@@ -90,7 +81,7 @@ class Recognizer:
 
     def watcher(self) -> Watcher:
         """Return a new follower of one video, for callers that have their own clock."""
-        return Watcher(self.detector, lambda: self.model, self._min_face)
+        return Watcher(self.detector, self.model, self._min_face)
 
     def watch(self, frames: Iterable[Pixels], fps: float = 30) -> Iterator[Event]:
         """Yield who arrives and leaves in a run of uint8 BGR or grey frames. Their end closes open tracks."""
@@ -98,27 +89,26 @@ class Recognizer:
             raise UsageError(f"The frame rate must be above 0, not {fps}.")
         watcher = self.watcher()
         for index, frame in enumerate(frames):
-            if index % REFRESH_FRAMES == 0:
-                with suppress(FacerunError):  # A folder that is half copied is no reason to stop watching.
-                    self.refresh()
+            self.model.poll(index / fps)
             yield from watcher.update(_checked(frame), index / fps, index)
         yield from watcher.close()
 
     def _identify(self, image: Pixels, scale: float, cropped: bool) -> list[Face]:
-        embedder, judge = (model := self.model).embedder, model.judge
+        embedder, matcher = (model := self.model.current).embedder, model.matcher
         if image.size <= SMALL_FRAME and not embedder.geometry.colour:
             image = to_grey(image)  # Once costs less than each stage converting its own part.
         if cropped:
             views = [view_of_crop(image, embedder.geometry, self.detector)]
             boxes = [(0, 0, round(image.shape[1] * scale), round(image.shape[0] * scale))]
         else:
-            found = self.detector.detect(image, self._min_face and self._min_face / scale)
+            with stage("detect"):
+                found = self.detector.detect(image, self._min_face and self._min_face / scale)
             views = [embedder.view(image, face) for face in found]
             boxes = [face.box(image.shape, scale) for face in found]
         faces = []
         for view, sample, box in zip(views, embedder.many([view.chip for view in views]), boxes, strict=True):
-            verdict = judge.verdict(judge.distances(sample, judgeable=view.flaw is None))
-            faces.append(Face(verdict.name, verdict.nearest, verdict.distance, box))
+            match = matcher.match(matcher.distances(sample, usable=view.reject_reason is None))
+            faces.append(Face(match.name, match.nearest, match.distance, box))
         return sorted(faces, key=lambda face: -face.box[2] * face.box[3])
 
 

@@ -7,10 +7,10 @@ import tempfile
 from pathlib import Path
 
 from endurance import kills, outputs, streams
-from endurance.servers import find_program
 from endurance.trial import Setting
-from facerun.enrolment import enroll_photos
+from facerun.people.enrolment import enroll_photos
 from faces import fetch_orl
+from support.servers import find_program
 
 TRIALS = {
     "restarts": streams.restarts,

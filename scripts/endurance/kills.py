@@ -9,10 +9,10 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from endurance.running import FACERUN, Running, finished
 from endurance.trial import Finding, Setting
-from facerun.errors import FacerunError
+from facerun.core.errors import FacerunError
 from facerun.recognizer import Recognizer
+from support.running import FACERUN, Running, finished
 
 
 def _writers(setting: Setting, model: Path) -> dict[str, Sequence[object]]:

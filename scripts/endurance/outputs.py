@@ -11,11 +11,11 @@ from json import loads
 from statistics import median
 from urllib.parse import urlsplit
 
-from endurance.cameras import Stage
-from endurance.running import Running, wait_for
-from endurance.servers import Listener, Mosquitto
-from endurance.treadmill import PROGRAM
+from endurance.looping import PROGRAM
 from endurance.trial import Finding, Setting
+from support.cameras import Stage
+from support.running import Running, wait_for
+from support.servers import Listener, Mosquitto
 
 
 def broker_restarts(setting: Setting) -> Iterator[Finding]:

@@ -11,19 +11,19 @@ from typing import IO, cast
 
 import numpy as np
 
-from endurance.cameras import Stage
-from endurance.running import Running, wait_for
-from endurance.servers import H264, RtspCamera, looped
 from endurance.trial import Finding, Setting
-from facerun.arrays import Pixels
-from facerun.cli import parse
-from facerun.loop import Loop
+from facerun.app.loop import Loop
+from facerun.app.settings import Settings
+from facerun.app.sources import open_source
+from facerun.core.arrays import Pixels
+from facerun.core.results import Face
 from facerun.outputs.base import Output
 from facerun.recognizer import Recognizer
-from facerun.results import Face
 from facerun.sources.frames import Frame
-from facerun.sources.video import open_source
 from faces import Placed, scene, with_noise, write_video
+from support.cameras import Stage
+from support.running import Running, wait_for
+from support.servers import H264, RtspCamera, looped
 
 _BITS = 32  # of the clock in milliseconds, drawn along the top of a frame
 _DECODE_ONLY = """import cv2, sys
@@ -108,7 +108,7 @@ def slow_reader(setting: Setting) -> Iterator[Finding]:
         feed = (cast(IO[bytes], camera.processes[1].stdin), scene([(setting.orl / "s1/6.pgm", 320, 240, 200)]))
         threading.Thread(target=_feed_stamped, args=feed, daemon=True).start()
         wait_for(camera.is_published)
-        with closing(open_source(parse(["--camera", camera.url]))) as source:
+        with closing(open_source(Settings(camera=camera.url))) as source:
             loop = Loop(Recognizer.load(setting.model), source)
             loop.run([slowed := _Slowed(loop, 13 if setting.short else 121)])
     first_s, *ages_s = slowed.ages_s  # The first frame has waited while FFmpeg examined the stream.

@@ -5,7 +5,7 @@ import pytest
 
 from facerun.vision.align import resize_to_chip
 from facetrain.cli import main
-from facetrain.photos import PhotoSet
+from facetrain.data.photos import PhotoSet
 
 
 @pytest.fixture(scope="session")

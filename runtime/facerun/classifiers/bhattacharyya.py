@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from facerun.arrays import Floats
 from facerun.classifiers import Classifier
-from facerun.model.gallery import Gallery
+from facerun.classifiers.gallery import Gallery
+from facerun.core.arrays import Floats
 
 
 def half_log_det(covariances: Floats) -> Floats:

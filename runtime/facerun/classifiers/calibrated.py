@@ -1,22 +1,23 @@
 """Cosine to each person's centre, scaled so that 1 is where the chosen share of strangers gets a name.
 
-Each person has a bar, worked out in Fisher's z = atanh(cosine), where strangers' scores are near normal:
+Each person has a threshold, worked out in Fisher's z = atanh(cosine), where strangers' scores are near normal:
 
-    bar = level + slope * (normal quantile of false_accept / people) + lift
+    threshold = level + slope * (normal quantile of false_accept / people) + offset
 
-`level` and `slope` describe strangers in unrelated photos. The lift allows for one camera, which makes
+`level` and `slope` describe strangers in unrelated photos. The offset allows for one camera, which makes
 everybody more alike. All of it follows from the gallery as it is loaded, so forgetting leaves no trace.
 """
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import NormalDist
+from typing import Any
 
 import numpy as np
 
-from facerun.arrays import Floats
+from facerun.classifiers.gallery import STRANGER, Gallery
 from facerun.classifiers.metrics import unit
-from facerun.model.gallery import STRANGER, Gallery
+from facerun.core.arrays import Floats
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -28,44 +29,39 @@ class Calibrated:
         gaps = np.maximum(1 - unit(np.concatenate(probes)) @ self.centres.T, 0)
         nearest = gaps.argmin(axis=1)[:, None]
         least = gaps.min(axis=1, keepdims=True)
-        # The cosine alone picks the nearest person: a low bar must not win a face that is more like someone else.
+        # The cosine alone picks the nearest person: a low threshold must not win a face that is more like someone else.
         return np.maximum(gaps * self.scales, gaps + least * (self.scales[nearest] - 1))
 
 
-def build(
-    gallery: Gallery,
-    metric: str,
-    false_accept: float,
-    level: float,
-    slope: float,
-    typical: float,
-    lifts: Sequence[float],
-    likenesses: Sequence[float],
-    lone_likeness: float,
-    cohort_gain: float,
-    most_lift: float,
-) -> Calibrated:
-    """`lifts` go with own `likenesses`, from an album's up to a burst's. `typical` is strangers' median z."""
-    centres, likeness = centres_and_likeness(gallery)
-    lift = np.interp(np.nan_to_num(likeness, nan=lone_likeness), likenesses, lifts)
+def build(gallery: Gallery, metric: str, false_accept: float, level: float, slope: float, **stored: Any) -> Calibrated:
+    """`stored` holds the rule for the offset, under the keys of format 1.
+
+    `lifts` are offsets for the self-similarities `likenesses`, from an album's up to a burst's. `typical` is
+    strangers' median z.
+    """
+    centres, similarity = centres_and_self_similarity(gallery)
+    offset = np.interp(np.nan_to_num(similarity, nan=stored["lone_likeness"]), stored["likenesses"], stored["lifts"])
     if others := len(centres) - 1:
         # The members are strangers to each other, seen by the same camera. Few of them say little,
         # so their mean cosine counts only beyond its standard error.
         total = centres.sum(axis=0, dtype=np.float64)
         cohort = np.arctanh(np.clip((total @ total / len(centres) - 1) / others, -0.999, 0.999))
-        lift = np.maximum(lift, min(cohort_gain * (cohort - typical - slope / np.sqrt(others)), most_lift))
+        excess = cohort - stored["typical"] - slope / np.sqrt(others)
+        offset = np.maximum(offset, min(stored["cohort_gain"] * excess, stored["most_lift"]))
     people = max(1, sum(name != STRANGER for name in gallery.names))
-    bars = np.tanh(level - slope * NormalDist().inv_cdf(false_accept / people) + lift)
-    return Calibrated(centres, (1 / np.maximum(1 - bars, 1e-4)).astype(np.float32))
+    thresholds = np.tanh(level - slope * NormalDist().inv_cdf(false_accept / people) + offset)
+    return Calibrated(centres, (1 / np.maximum(1 - thresholds, 1e-4)).astype(np.float32))
 
 
-def centres_and_likeness(gallery: Gallery) -> tuple[Floats, Floats]:
+def centres_and_self_similarity(gallery: Gallery) -> tuple[Floats, Floats]:
     """Return each person's unit centre, and the highest cosine of one of their photos to the centre of the rest.
 
     The highest, so that a few shots by one camera show among album photos. It is NaN for a lone photo.
     """
     centres = np.empty((len(gallery.names), gallery.embeddings.shape[1]), np.float32)
-    likeness = np.full(len(centres), np.nan)
+    similarity = np.full(len(centres), np.nan)
+    if len(gallery.owners) == len(centres):
+        return unit(gallery.embeddings).astype(np.float32), similarity
     starts, counts = gallery.starts, np.bincount(gallery.owners)
     # People with equally many photos make one array, in blocks so that a huge gallery is not copied whole.
     for count in np.unique(counts):
@@ -75,5 +71,5 @@ def centres_and_likeness(gallery: Gallery) -> tuple[Floats, Floats]:
             total = photos.sum(axis=1)
             centres[people] = unit(total)
             if count > 1:
-                likeness[people] = np.vecdot(photos, unit(total[:, None] - photos)).max(axis=1)
-    return centres, likeness
+                similarity[people] = np.vecdot(photos, unit(total[:, None] - photos)).max(axis=1)
+    return centres, similarity

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from facerun.arrays import Floats
 from facerun.classifiers import Classifier
+from facerun.classifiers.gallery import Gallery
 from facerun.classifiers.metrics import unit
-from facerun.model.gallery import Gallery
+from facerun.core.arrays import Floats
 
 
 def build(gallery: Gallery, metric: str, least_keypoints: int) -> Classifier:

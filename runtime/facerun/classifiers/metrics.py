@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from facerun.arrays import Floats, Indices
+from facerun.core.arrays import Floats, Indices
 
 BLOCK = 1 << 16  # values worked on at once, so that they stay in the cache
 _SMALL = 1 << 18  # values; up to here double precision costs nothing, and it keeps near-zero distances exact

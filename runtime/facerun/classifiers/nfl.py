@@ -7,10 +7,10 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from facerun.arrays import Floats, Indices
 from facerun.classifiers import Classifier
+from facerun.classifiers.gallery import Gallery
 from facerun.classifiers.metrics import BLOCK, unit
-from facerun.model.gallery import Gallery
+from facerun.core.arrays import Floats, Indices
 
 
 def line_ends(gallery: Gallery) -> tuple[Indices, Indices]:

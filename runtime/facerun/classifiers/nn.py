@@ -3,8 +3,8 @@
 import numpy as np
 
 from facerun.classifiers import Classifier
+from facerun.classifiers.gallery import Gallery
 from facerun.classifiers.metrics import nearest_of_each
-from facerun.model.gallery import Gallery
 
 
 def build(gallery: Gallery, metric: str) -> Classifier:

@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 import cv2
 import numpy as np
 
-from facerun.arrays import Floats, Pixels
+from facerun.core.arrays import Floats, Pixels
 from facerun.features import Extractor
 from facerun.features.light import difference_of_gaussians
 

@@ -6,7 +6,7 @@ only at the points that down-sampling keeps. The DC term, exp(-σ²/2) = 3e-9, i
 
 import numpy as np
 
-from facerun.arrays import Floats, Pixels
+from facerun.core.arrays import Floats, Pixels
 from facerun.features import Extractor
 
 SCALES, ORIENTATIONS = 5, 8

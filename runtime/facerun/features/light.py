@@ -5,7 +5,7 @@ from collections.abc import Callable
 import cv2
 import numpy as np
 
-from facerun.arrays import Pixels
+from facerun.core.arrays import Pixels
 
 _GAMMA = (np.arange(256, dtype=np.float32) + 1) ** 0.2
 _CLIP = 3.0  # in units of the typical contrast

@@ -3,9 +3,9 @@
 import cv2
 import numpy as np
 
-from facerun.arrays import Floats, Pixels
+from facerun.core.arrays import Floats, Pixels
+from facerun.core.network import Network
 from facerun.features import Extractor
-from facerun.network import Network
 
 
 def build(side: int, network: Network, mean_rgb: list[float], divisor: float, channels_last: bool) -> Extractor:

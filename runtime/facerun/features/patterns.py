@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from facerun.arrays import Floats, Pixels
+from facerun.core.arrays import Floats, Pixels
 from facerun.features import Extractor
 
 # (down, right), clockwise from the top left; the first is the most significant bit.

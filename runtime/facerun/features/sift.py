@@ -5,7 +5,7 @@ import math
 import cv2
 import numpy as np
 
-from facerun.arrays import Floats, Pixels
+from facerun.core.arrays import Floats, Pixels
 from facerun.features import Extractor
 
 PATCH = 41

@@ -1,14 +1,16 @@
 """From a chip to its embedding, with a stored model's own feature and subspace."""
 
 from collections.abc import Sequence
+from itertools import accumulate
 
 import numpy as np
 
-from facerun.arrays import Floats, Pixels
-from facerun.features import build_extractor
+from facerun.core.arrays import Floats, Pixels
+from facerun.core.network import Network, load_network
+from facerun.core.stages import stage
 from facerun.model.model import NETWORK, SUBSPACE_NPZ, SUBSPACE_ONNX, Model
 from facerun.model.projection import Projection
-from facerun.network import Network, load_network
+from facerun.model.recipe import build_extractor
 from facerun.vision.detect import Detection
 from facerun.vision.view import View, view_of
 
@@ -27,18 +29,21 @@ class Embedder:
         )
 
     def view(self, image: Pixels, face: Detection) -> View:
-        return view_of(image, face, self.geometry)
+        with stage("align"):
+            return view_of(image, face, self.geometry)
 
     def many(self, chips: Sequence[Pixels]) -> list[Floats]:
-        """As one call a chip, but the projection's matrix, which is megabytes, is read once."""
-        if len(chips) < 2:
-            return [self(chip) for chip in chips]
-        features = [self.extract(chip) for chip in chips]
-        return np.split(self._projected(np.concatenate(features)), np.cumsum([len(rows) for rows in features[:-1]]))
+        """The projection's matrix, which is megabytes, is read once."""
+        if not chips:
+            return []
+        with stage("features"):
+            features = [self.extract(chip) for chip in chips]
+        with stage("project"):
+            rows = np.concatenate(features)
+            embeddings = self.project(rows) if len(rows) else rows
+        ends = accumulate(len(one) for one in features)
+        return [embeddings[end - len(one) : end] for one, end in zip(features, ends, strict=True)]
 
     def __call__(self, chip: Pixels) -> Floats:
         """Return float32 (rows, components). A chip with no keypoint gives no row."""
-        return self._projected(self.extract(chip))
-
-    def _projected(self, features: Floats) -> Floats:
-        return self.project(features) if len(features) else features
+        return self.many([chip])[0]

@@ -6,14 +6,14 @@ moment of change, then moves the files into place. A reader takes whichever copy
 
 import hashlib
 import json
-import os
 from collections.abc import Callable
-from dataclasses import asdict
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from facerun.errors import FacerunError
-from facerun.model.gallery import Gallery
+from facerun.classifiers.gallery import Gallery
+from facerun.core.errors import FacerunError
+from facerun.core.files import move, remove_drafts, write_atomically
 from facerun.model.model import NETWORK, SUBSPACE_NPZ, SUBSPACE_ONNX, Model
 from facerun.model.recipe import Recipe
 
@@ -47,13 +47,14 @@ def has_model(folder: Path) -> bool:
     return (folder / MANIFEST).exists()
 
 
-def revision(folder: Path) -> tuple[int, int] | None:
-    """Return a cheap mark that changes with every write."""
-    try:
-        status = (folder / MANIFEST).stat()
-    except OSError:
-        return None
-    return status.st_ino, status.st_mtime_ns
+def revision(folder: Path) -> object:
+    """Return a cheap mark that changes with every write to any of the files, by facerun or by a copy."""
+    marks = []
+    for name in (MANIFEST, *DATA_FILES):
+        with suppress(OSError):
+            status = (folder / name).stat()
+            marks.append((status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns))
+    return marks
 
 
 def check_writable(folder: Path) -> None:
@@ -150,29 +151,23 @@ def _write(folder: Path, model: Model) -> None:
     digests = {name: _digest(data) for name, data in files.items()}
     manifest = {
         "facerun_format": FORMAT,
-        "recipe": asdict(model.recipe),
+        "recipe": model.recipe.to_json(),
         "threshold": float(model.threshold),
         "space": model.space,
         "fitted_on_household": model.fitted_on_household,
         "files": digests,
     }
-    files[MANIFEST] = json.dumps(manifest | {"checksum": _manifest_digest(manifest)}, indent=1).encode() + b"\n"
     for name, data in files.items():
-        path = folder / name
         # Rewriting the subspace at each enrolment would wear an SD card.
-        if name == MANIFEST or not path.exists() or path.read_bytes() != data:
-            with open(_pending(path), "wb", opener=lambda file, flags: os.open(file, flags, 0o600)) as file:
-                file.write(data)
-                file.flush()
-                os.fsync(file.fileno())
-    _sync(folder)
-    _pending(folder / MANIFEST).replace(folder / MANIFEST)
-    _sync(folder)
+        if not (path := folder / name).exists() or path.read_bytes() != data:
+            write_atomically(_pending(path), data)
+    manifest["checksum"] = _manifest_digest(manifest)
+    write_atomically(folder / MANIFEST, json.dumps(manifest, indent=1).encode() + b"\n")
 
 
 def _settle(folder: Path) -> None:
     """Finish a write that got as far as its manifest, and drop what is left of one that did not."""
-    _pending(folder / MANIFEST).unlink(missing_ok=True)
+    remove_drafts(folder)
     try:
         digests = _read_manifest(folder)["files"] if has_model(folder) else {}
     except DamagedModelError:
@@ -180,17 +175,7 @@ def _settle(folder: Path) -> None:
     for name in DATA_FILES:
         path, pending = folder / name, _pending(folder / name)
         if pending.exists() and _digest(pending.read_bytes()) == digests.get(name):
-            pending.replace(path)
+            move(pending, path)
         pending.unlink(missing_ok=True)
         if name not in digests:
             path.unlink(missing_ok=True)
-    _sync(folder)
-
-
-def _sync(folder: Path) -> None:
-    if os.name == "posix":  # Windows cannot open a folder, and journals renames itself.
-        handle = os.open(folder, os.O_RDONLY)
-        try:
-            os.fsync(handle)
-        finally:
-            os.close(handle)

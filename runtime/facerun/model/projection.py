@@ -1,12 +1,11 @@
 """The subspace: every linear step of a pipeline, folded into one."""
 
-import hashlib
 import io
 from dataclasses import dataclass
 
 import numpy as np
 
-from facerun.arrays import Floats
+from facerun.core.arrays import Floats
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -20,21 +19,6 @@ class Projection:
         if self.mean is None or self.components is None:
             return features
         return (features - self.mean) @ self.components.T
-
-    def digest(self) -> str:
-        arrays = [array.astype("<f4") for array in (self.mean, self.components) if array is not None]
-        return hashlib.sha256(b"".join(array.tobytes() for array in arrays)).hexdigest()
-
-    def to_npz(self) -> bytes:
-        buffer = io.BytesIO()
-        if self.mean is None or self.components is None:
-            np.savez(buffer)
-        else:
-            with np.errstate(over="ignore"):
-                halves = self.components.astype(np.float16)
-            exact = np.array_equal(halves, self.components)
-            np.savez(buffer, mean=self.mean, components=halves if exact else self.components)
-        return buffer.getvalue()
 
     @classmethod
     def from_npz(cls, data: bytes) -> "Projection":

@@ -6,12 +6,12 @@ from pathlib import Path
 
 import cv2
 
-from facerun.arrays import Pixels
-from facerun.errors import FacerunError, UsageError
+from facerun.core.arrays import Pixels
+from facerun.core.errors import FacerunError, UsageError
+from facerun.core.results import Face
 from facerun.outputs.base import Output
-from facerun.results import Face
 from facerun.sources.frames import Frame, Source
-from facerun.vision.pose import to_bgr
+from facerun.vision.geometry import to_bgr
 
 PHOTO_SUFFIXES = (".jpg", ".jpeg", ".png", ".webp", ".bmp", ".tif", ".tiff")
 _CODECS = {".mp4": "mp4v", ".m4v": "mp4v", ".mov": "mp4v", ".mkv": "mp4v", ".avi": "MJPG"}

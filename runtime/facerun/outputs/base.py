@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from facerun.results import Event, Face
+from facerun.core.results import Event, Face
 from facerun.sources.frames import Frame
 
 

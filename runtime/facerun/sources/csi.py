@@ -12,10 +12,10 @@ from typing import IO, cast
 import cv2
 import numpy as np
 
-from facerun.arrays import Pixels
-from facerun.errors import FacerunError
+from facerun.core.arrays import Pixels
+from facerun.core.errors import FacerunError
 from facerun.sources.frames import Framing
-from facerun.sources.live import OPEN_TIMEOUT_S, READ_TIMEOUT_S, Pictures
+from facerun.sources.live import OPEN_TIMEOUT_S, READ_TIMEOUT_S, LiveCamera, Pictures
 
 
 def _program() -> str | None:
@@ -39,7 +39,11 @@ def yuv420_to_bgr(planes: Pixels) -> Pixels:
     return cv2.cvtColor(cv2.merge((planes[:height], red, blue)), cv2.COLOR_YCrCb2BGR)
 
 
-def csi_pictures(number: int, framing: Framing) -> Pictures:
+def open_csi(camera: str, framing: Framing, threads: int) -> LiveCamera:
+    return LiveCamera("CSI camera", partial(_pictures, int(camera[4:] or 0), framing), framing)
+
+
+def _pictures(number: int, framing: Framing) -> Pictures:
     if not (program := _program()):
         raise FacerunError("The CSI camera needs rpicam-vid. Run 'sudo apt install rpicam-apps-lite'.")
     # Only widths that divide by 128 come without row padding on every Pi; the framing shrinks the excess away.

@@ -1,5 +1,6 @@
 """Video files and network streams, through the FFmpeg inside OpenCV."""
 
+import logging
 import os
 import re
 import time
@@ -9,11 +10,11 @@ from pathlib import Path
 
 import cv2
 
-from facerun.console import warn
-from facerun.errors import FacerunError
+from facerun.core.errors import FacerunError
 from facerun.sources.frames import Frame, Framing, Pace
 from facerun.sources.live import OPEN_TIMEOUT_S, READ_TIMEOUT_S, LiveCamera, Pictures
 
+log = logging.getLogger(__name__)
 # FFmpeg's messages repeat URLs with their passwords. OpenCV reads this at its first use of FFmpeg.
 os.environ["OPENCV_FFMPEG_LOGLEVEL"] = "-8"
 
@@ -111,9 +112,11 @@ class VideoFile:
             index, time_s = index + 1, stamp_s if stamp_s > time_s else time_s + 1 / self._own_fps
         length_s = capture.get(cv2.CAP_PROP_FRAME_COUNT) / self._own_fps
         if not index:
-            warn(f"{self.label} holds one picture, too few for a visit. For a photo, use --images.")
+            log.warning(f"{self.label} holds one picture, too few for a visit. For a photo, use --images.")
         elif time_s + 1 / self._own_fps < 0.9 * length_s - 0.5:  # For some formats the length is an estimate.
-            warn(f"{self.label} ends after {time_s:.1f} of {length_s:.1f} seconds. If it is cut short, copy it again.")
+            log.warning(
+                f"{self.label} ends after {time_s:.1f} of {length_s:.1f} seconds. If it is cut short, copy it again."
+            )
 
     def close(self) -> None:
         self._capture.release()

@@ -6,7 +6,7 @@ from typing import Protocol
 
 import cv2
 
-from facerun.arrays import Pixels
+from facerun.core.arrays import Pixels
 
 _TURNS = {90: cv2.ROTATE_90_CLOCKWISE, 180: cv2.ROTATE_180, 270: cv2.ROTATE_90_COUNTERCLOCKWISE}
 

@@ -7,15 +7,15 @@ from contextlib import closing
 
 import cv2
 
-from facerun.arrays import Pixels
-from facerun.errors import FacerunError
+from facerun.core.arrays import Pixels
+from facerun.core.errors import FacerunError
 from facerun.sources.frames import Frame, Framing, Gap
 
 OPEN_TIMEOUT_S = 8.0
 READ_TIMEOUT_S = 4.0
 OFFLINE_AFTER_S = 2.5
-_MOST_RETRY_S = 2.0
-_MOST_READERS = 4
+_MAX_RETRY_S = 2.0
+_MAX_READERS = 4
 
 Picture = tuple[Pixels, Callable[[], Pixels] | None]  # as `Frame.pixels` and `Frame.colour`
 # One connection to a camera. It yields None where it has nothing to show yet, and ends by raising FacerunError.
@@ -70,7 +70,7 @@ class LiveCamera:
 
     def _start_reader(self) -> None:
         self._readers = [reader for reader in self._readers if reader.is_alive()]
-        if len(self._readers) >= _MOST_READERS:  # Only the end of the process frees a hung thread.
+        if len(self._readers) >= _MAX_READERS:  # Only the end of the process frees a hung thread.
             raise FacerunError(
                 f"The driver of {self.label} hangs. Start facerun again; as a service it does so itself."
             )
@@ -104,7 +104,7 @@ class LiveCamera:
                     self._changed.notify()
             self._expect_word_within(retry_s + OPEN_TIMEOUT_S + READ_TIMEOUT_S)
             retired.wait(retry_s)
-            retry_s = min(2 * retry_s, _MOST_RETRY_S)
+            retry_s = min(2 * retry_s, _MAX_RETRY_S)
 
 
 def _chained(make: Callable[[], Pixels], shape: Callable[[Pixels], Pixels]) -> Callable[[], Pixels]:

@@ -11,10 +11,10 @@ import cv2
 import numpy as np
 from PIL import Image, ImageOps, UnidentifiedImageError
 
-from facerun.arrays import Pixels
-from facerun.errors import FacerunError
+from facerun.core.arrays import Pixels
+from facerun.core.errors import FacerunError
 
-MOST_PIXELS = 200_000_000
+MAX_PIXELS = 200_000_000
 WORKING_SIDE = 1200  # At this length the smallest face that is looked for is still larger than a chip.
 # No format whose decoder starts another program, as EPS does.
 _FORMATS = ("JPEG", "PNG", "PPM", "GIF", "BMP", "TIFF", "WEBP", "AVIF", "JPEG2000")
@@ -83,7 +83,7 @@ def _decode(file: IO[bytes], min_face: float | None) -> Photo:
     Image.MAX_IMAGE_PIXELS = None  # Pillow's own limit is lower than a phone's 200-megapixel mode.
     image: Image.Image = Image.open(file, formats=formats)
     width, height = image.size
-    if width * height > MOST_PIXELS:
+    if width * height > MAX_PIXELS:
         raise UnreadablePhotoError(f"{width}x{height} is over the limit of 200 megapixels; save a smaller copy")
     longest = max(width, height)
     factor = max(1, int(min(longest / WORKING_SIDE, (min_face or longest) / 64, width, height)))

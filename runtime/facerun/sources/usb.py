@@ -7,7 +7,7 @@ from pathlib import Path
 
 import cv2
 
-from facerun.errors import FacerunError
+from facerun.core.errors import FacerunError
 from facerun.sources.frames import Framing, Pace
 from facerun.sources.live import OFFLINE_AFTER_S, READ_TIMEOUT_S, Pictures
 

@@ -1,11 +1,13 @@
 """Keeping a track on every face in view, and searching for new ones. Who they are is decided elsewhere."""
 
-from facerun.arrays import Pixels
-from facerun.video.change import Thumbnail
+from itertools import count
+
+from facerun.core.arrays import Pixels
+from facerun.video.motion import Thumbnail
 from facerun.video.track import Track
 from facerun.vision.detect import Detector, Region, default_min_face
 from facerun.vision.finder import same_place
-from facerun.vision.pose import Pose
+from facerun.vision.geometry import RotatedBox, within_reach
 
 SEARCH_S, SEARCH_FRAMES = 0.2, 6  # What changes is searched this often, whichever comes first.
 BODY_S = 0.6  # People move all the time, so the changes on their own heads and bodies are searched only this often.
@@ -15,7 +17,10 @@ COAST_S = 0.3  # A face that slips away is looked for this long.
 
 class Tracker:
     def __init__(self, detector: Detector, min_face: float | None) -> None:
-        self._detector, self._min_face = detector, min_face
+        self._detector, self._min_face, self._numbers = detector, min_face, count()
+        self.reset()
+
+    def reset(self) -> None:
         self.tracks: list[Track] = []
         self._searched: Thumbnail | None = None  # the scene at the last search,
         self._fully_searched: Thumbnail | None = None  # and at the last that took in the bodies
@@ -45,14 +50,14 @@ class Tracker:
         if slipped:
             self.tracks = [track for track in self.tracks if now_s - track.seen_s <= COAST_S]
 
-    def _followed(self, now_s: float) -> list[Pose]:
-        return [track.face.pose for track in self.tracks if track.seen_s == now_s]
+    def _followed(self, now_s: float) -> list[RotatedBox]:
+        return [track.face.rbox for track in self.tracks if track.seen_s == now_s]
 
     def _drop_doubles(self, now_s: float) -> None:
-        """When one face passes before another both tracks land on it; the one whose look held is its own."""
+        """When one face passes before another both tracks land on it; the one whose template held is its own."""
         kept: list[Track] = []
         for track in sorted(self.tracks, key=lambda track: (track.seen_s != now_s, -track.steadiness)):
-            if not any(same_place(track.face.pose, other.face.pose) for other in kept):
+            if not any(same_place(track.face.rbox, other.face.rbox) for other in kept):
                 kept.append(track)
         self.tracks = kept
 
@@ -62,17 +67,13 @@ class Tracker:
         margin = round(0.75 * min_face)
         region = (max(0, region[0] - margin), max(0, region[1] - margin), region[2] + margin, region[3] + margin)
         for face in self._detector.detect(frame, min_face, region=region, known=self._followed(now_s)):
-            slipped = (t for t in self.tracks if t.seen_s != now_s and within_reach(t.face.pose, face.pose))
+            slipped = (t for t in self.tracks if t.seen_s != now_s and within_reach(t.face.rbox, face.rbox))
             if track := next(slipped, None):
                 track.move_to(face, thumbnail, now_s)
             else:
-                self.tracks.append(Track(face, thumbnail, now_s))
+                self.tracks.append(Track(next(self._numbers), face, thumbnail, now_s))
 
 
-def _body_of(face: Pose) -> tuple[Pose, Pose]:
+def _body_of(face: RotatedBox) -> tuple[RotatedBox, RotatedBox]:
     """Return squares over the head and the trunk."""
-    return face.scaled(1.5), Pose(face.x, face.y + 3.1 * face.size, 5 * face.size)
-
-
-def within_reach(a: Pose, b: Pose, face_heights: float = 1.0) -> bool:
-    return abs(complex(a.x - b.x, a.y - b.y)) < face_heights * max(a.size, b.size) and 0.5 < a.size / b.size < 2
+    return face.scaled(1.5), RotatedBox(face.x, face.y + 3.1 * face.size, 5 * face.size)

@@ -2,20 +2,37 @@
 
 from collections import deque
 from dataclasses import dataclass, field
+from enum import Enum, auto
 
 import numpy as np
 
-from facerun.arrays import Floats
-from facerun.model.judge import Judge, Verdict
-from facerun.results import Box
-from facerun.vision.pose import Pose
+from facerun.core.arrays import Floats
+from facerun.core.results import Box
+from facerun.model.matcher import Match, Matcher
+from facerun.vision.geometry import RotatedBox
 
-BEST_VIEWS = 5
+BEST_SAMPLES = 5
 VIEWS_TO_NAME = 3
 # A stranger gets a new try with every view, yet the rate of mistakes must hold for the visit. So the mean of all
 # views, which settles as they add up, must come within the first share of the threshold, or the last few views
-# each within the second. Each fresh start after a jump in the face's look moves the first toward the second.
+# each within the second. Each fresh start after a change of appearance moves the first toward the second.
 FIRST_SHARE, LATE_SHARE = 0.97, 0.87
+
+
+class State(Enum):
+    TENTATIVE = auto()  # seen, and not yet announced
+    PRESENT = auto()  # announced, and on a track
+    LOST = auto()  # announced, and waiting for its face to come back
+    ENDED = auto()
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """One embedded view of a face."""
+
+    embedding: Floats
+    quality: float
+    usable: bool  # whether it is clear enough to be given a name
 
 
 @dataclass(slots=True, eq=False)
@@ -23,27 +40,31 @@ class Evidence:
     """The clear views of one face."""
 
     count: int = 0
-    best: list[tuple[float, Floats]] = field(default_factory=list)  # merit and embedding, best first
+    best: list[Sample] = field(default_factory=list)  # best first
     _weight: float = 0.0
     _total: Floats | float = 0.0
     _recent: deque[Floats] = field(default_factory=lambda: deque(maxlen=VIEWS_TO_NAME))
 
-    def add(self, sample: Floats, merit: float, distances: Floats) -> None:
+    def would_keep(self, sample: Sample) -> bool:
+        return len(self.best) < BEST_SAMPLES or sample.quality > self.best[-1].quality
+
+    def add(self, sample: Sample, distances: Floats, *, keep: bool = True) -> None:
         self.count += 1
-        self.best = sorted([*self.best, (merit, sample)], key=lambda view: -view[0])[:BEST_VIEWS]
-        self._weight += merit**2
-        self._total = self._total + merit**2 * distances
+        if keep:
+            self.best = sorted([*self.best, sample], key=lambda one: -one.quality)[:BEST_SAMPLES]
+        self._weight += sample.quality**2
+        self._total = self._total + sample.quality**2 * distances
         self._recent.append(distances)
 
-    def verdict(self, judge: Judge, tries: int) -> Verdict:
+    def match(self, matcher: Matcher, tries: int) -> Match:
         distances = np.asarray(self._total) / self._weight / (LATE_SHARE + (FIRST_SHARE - LATE_SHARE) / (1 + tries))
-        return judge.verdict(np.minimum(distances, np.max(self._recent, axis=0) / LATE_SHARE))
+        return matcher.match(np.minimum(distances, np.max(self._recent, axis=0) / LATE_SHARE))
 
-    def rejudged(self, judge: Judge) -> "Evidence":
+    def rematched(self, matcher: Matcher) -> "Evidence":
         """Return what the best views say to a changed gallery."""
         evidence = Evidence()
-        for merit, sample in self.best:
-            evidence.add(sample, merit, judge.distances(sample))
+        for sample in self.best:
+            evidence.add(sample, matcher.distances(sample.embedding))
         return evidence
 
 
@@ -52,20 +73,26 @@ class Visit:
     number: int
     started_s: float
     seen_s: float
-    pose: Pose
+    rbox: RotatedBox
     box: Box
-    verdict: Verdict  # the last that agreed with `name`
+    match: Match  # the last that agreed with `name`
+    state: State = State.TENTATIVE
     name: str | None = None
-    announced: bool = False
     sightings: int = 0
     tries: int = 0  # earlier starts on this track that ended with no name
     evidence: Evidence = field(default_factory=Evidence)
-    last_sample: Floats | None = None  # the latest view that was surely this person
+    first_sample: Sample | None = None  # clear or not
+    last_embedding: Floats | None = None  # of the latest view that was surely this person
     checked_s: float = -np.inf
-    checked_look: Floats | None = None
+    checked_template: Floats | None = None
     doubted_s: float | None = None  # since when the face may be someone else's
     strikes: int = 0  # checks in a row that did not look like this person
 
     @property
-    def samples(self) -> tuple[Floats, ...]:
-        return tuple(sample for _, sample in self.evidence.best)
+    def embeddings(self) -> tuple[Floats, ...]:
+        return tuple(sample.embedding for sample in self.evidence.best)
+
+    @property
+    def portrait(self) -> Sample | None:
+        """The view that stands for the visit: one of those that would be enrolled, as soon as there are any."""
+        return self.evidence.best[0] if self.evidence.best else self.first_sample

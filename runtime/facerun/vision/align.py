@@ -7,8 +7,8 @@ from functools import cache
 import cv2
 import numpy as np
 
-from facerun.arrays import Floats, Pixels
-from facerun.vision.pose import Pose, cut, region_under, to_bgr, to_grey
+from facerun.core.arrays import Floats, Pixels
+from facerun.vision.geometry import RotatedBox, cut, region_under, to_bgr, to_grey
 
 # Eyes, nose tip and mouth corners of the average face, in face heights from the centre of its box.
 MEAN_LANDMARKS = ((-0.171, -0.112), (0.171, -0.112), (0.0, 0.085), (-0.147, 0.234), (0.147, 0.234))
@@ -22,6 +22,7 @@ class ChipGeometry:
     colour: bool = False
     realign: bool = False  # whether an image that is already one face is aligned again
     frontal: bool = False  # whether the head's turn and nod are undone too; see `_frontal_weights`
+    fit_in_chip: bool = False  # whether the fit's error is measured in the chip, which keeps a turned head's scale
 
     @classmethod
     def around_face(cls, side: int, span: float = 0.9, drop: float = 0.03) -> "ChipGeometry":
@@ -31,7 +32,7 @@ class ChipGeometry:
 
 def align(image: Pixels, landmarks_xy: Floats, geometry: ChipGeometry) -> Pixels:
     """Return the uint8 chip, (side, side) or (side, side, 3) BGR."""
-    square = _least_squares_square(landmarks_xy, geometry)
+    square = chip_square(landmarks_xy, geometry)
     if geometry.frontal:
         region, left, top, factor = region_under(
             image, square.scaled(1.25), round(1.25 * geometry.side), grey=not geometry.colour
@@ -57,15 +58,19 @@ def resize_to_chip(image: Pixels, geometry: ChipGeometry) -> Pixels:
     return cv2.resize(image, (geometry.side, geometry.side), interpolation=method)
 
 
-def _least_squares_square(landmarks_xy: Floats, geometry: ChipGeometry) -> Pose:
-    """As complex numbers, a similarity is found = gain * template + centre."""
+def chip_square(landmarks_xy: Floats, geometry: ChipGeometry) -> RotatedBox:
+    """Return where the chip lies in the image. As complex numbers, a similarity is found = gain * template + centre."""
     template = [complex(*point) for point in geometry.template_xy]
     found = [complex(*point) for point in landmarks_xy.tolist()]
     middle = sum(template) / 5
     gain = sum(f * (t - middle).conjugate() for t, f in zip(template, found, strict=True))
-    gain /= sum(abs(t - middle) ** 2 for t in template)
-    centre = sum(found) / 5 - gain * middle
-    return Pose(centre.real, centre.imag, abs(gain), cmath.phase(gain))
+    mean = sum(found) / 5
+    if geometry.fit_in_chip:
+        gain *= sum(abs(f - mean) ** 2 for f in found) / max(abs(gain) ** 2, 1e-9)
+    else:
+        gain /= sum(abs(t - middle) ** 2 for t in template)
+    centre = mean - gain * middle
+    return RotatedBox(centre.real, centre.imag, abs(gain), cmath.phase(gain))
 
 
 @cache

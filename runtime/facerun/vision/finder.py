@@ -6,9 +6,9 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from facerun.arrays import Pixels
-from facerun.network import Network
-from facerun.vision.pose import Pose, halve, to_grey
+from facerun.core.arrays import Pixels
+from facerun.core.network import Network
+from facerun.vision.geometry import RotatedBox, halve, to_grey
 
 STRIDE = 8  # pixels a cell of the network's output
 UNIT = 40.0  # the network gives log(face height / UNIT)
@@ -22,7 +22,7 @@ _NEIGHBOURS = np.ones((3, 3), np.uint8)
 
 class Proposal(NamedTuple):
     logit: float
-    pose: Pose
+    rbox: RotatedBox
 
 
 def propose(
@@ -56,7 +56,7 @@ def _reduced(image: Pixels, wanted: float) -> tuple[Pixels, float]:
     return cv2.resize(grey, None, fx=scale / wanted, fy=scale / wanted), wanted
 
 
-def same_place(a: Pose, b: Pose) -> bool:
+def same_place(a: RotatedBox, b: RotatedBox) -> bool:
     return math.hypot(a.x - b.x, a.y - b.y) < 0.2 * (a.size + b.size) and 0.62 < a.size / b.size < 1.6
 
 
@@ -74,5 +74,5 @@ def _scan(
     for index, (logit, dx, dy, log_size, roll) in zip(hits.tolist(), flat[:, hits].T.tolist(), strict=True):
         size = UNIT * math.exp(log_size)
         x, y = (index % columns + 0.5) * STRIDE + dx * size, (index // columns + 0.5) * STRIDE + dy * size + top
-        cells.append(Proposal(logit, Pose(x * scale + origin[0], y * scale + origin[1], size * scale, roll)))
+        cells.append(Proposal(logit, RotatedBox(x * scale + origin[0], y * scale + origin[1], size * scale, roll)))
     return cells

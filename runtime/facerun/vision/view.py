@@ -5,34 +5,34 @@ from dataclasses import dataclass
 
 import cv2
 
-from facerun.arrays import Floats, Pixels
+from facerun.core.arrays import Floats, Pixels
 from facerun.vision.align import ChipGeometry, align, resize_to_chip
 from facerun.vision.detect import Detection, Detector
-from facerun.vision.pose import to_grey
+from facerun.vision.geometry import to_grey
 
 SMALLEST_FACE = 30  # pixels tall
-LEAST_SPREAD = 2.0  # grey levels
-LEAST_SHARPNESS = 0.165  # Below this, different people's blurs start to match.
-MOST_TURN = 0.8
+MIN_SPREAD = 2.0  # grey levels
+MIN_SHARPNESS = 0.165  # Below this, different people's blurs start to match.
+MAX_TURN = 0.8
 TIGHT_CROP = 1.06  # the face's height over the image's
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class View:
     chip: Pixels
-    flaw: str | None  # why this face can be given no name
-    merit: float  # 0 to 1, for choosing among views of one face
+    reject_reason: str | None  # why this face can be given no name
+    quality: float  # 0 to 1, for choosing among views of one face
 
 
 def view_of(image: Pixels, face: Detection, geometry: ChipGeometry) -> View:
     chip = align(image, face.landmarks_xy, geometry)
-    return _graded(chip, face.pose.size, turn_of(face.landmarks_xy, face.pose.roll))
+    return _graded(chip, face.rbox.size, turn_of(face.landmarks_xy, face.rbox.roll))
 
 
 def view_of_crop(image: Pixels, geometry: ChipGeometry, detector: Detector) -> View:
     """For an image that is exactly one face."""
     face = detector.fit_to_crop(image) if geometry.realign else None
-    if face and face.pose.size > TIGHT_CROP * len(image):
+    if face and face.rbox.size > TIGHT_CROP * len(image):
         face = None  # Brows to mouth is framed like a chip already, and its maker placed it better than we can.
     chip = align(image, face.landmarks_xy, geometry) if face else resize_to_chip(image, geometry)
     return _graded(chip, len(image), 0.0)
@@ -57,11 +57,11 @@ def measure(chip: Pixels) -> tuple[float, float]:
 
 def _graded(chip: Pixels, size: float, turn: float) -> View:
     spread, sharpness = measure(chip)
-    flaws = (
+    reasons = (
         (size < SMALLEST_FACE, f"the face is too small ({size:.0f} pixels; it needs {SMALLEST_FACE})"),
-        (spread < LEAST_SPREAD, "the face is too dark or blank"),
-        (sharpness < LEAST_SHARPNESS, "the face is too blurred"),
-        (turn > MOST_TURN, "the face is turned too far"),
+        (spread < MIN_SPREAD, "the face is too dark or blank"),
+        (sharpness < MIN_SHARPNESS, "the face is too blurred"),
+        (turn > MAX_TURN, "the face is turned too far"),
     )
-    merit = min(1, size / 90) * min(1, spread / 20) * min(1, sharpness / 0.3) / (1 + 8 * turn**2)
-    return View(chip, next((reason for applies, reason in flaws if applies), None), merit)
+    quality = min(1, size / 90) * min(1, spread / 20) * min(1, sharpness / 0.3) / (1 + 8 * turn**2)
+    return View(chip, next((reason for applies, reason in reasons if applies), None), quality)

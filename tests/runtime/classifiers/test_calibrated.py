@@ -3,7 +3,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from facerun.classifiers import calibrated
-from facerun.model.gallery import Gallery
+from facerun.classifiers.gallery import Gallery
 
 SIZE = 400
 # Cosines between random directions are normal, with this spread.
@@ -34,14 +34,14 @@ def test_the_chosen_share_of_strangers_is_named_whatever_the_household(people, f
     assert named.mean() == pytest.approx(false_accept, rel=0.25)
 
 
-def test_a_camera_that_marks_everyone_raises_the_bars():
+def test_a_camera_that_marks_everyone_raises_the_thresholds():
     rng = np.random.default_rng(0)
     marked = rng.standard_normal((5040, SIZE), np.float32) + 0.4 * rng.standard_normal(SIZE, np.float32)
     classify = calibrated.build(gallery_of(marked[:40], 5), "cosine", 0.01, **RANDOM)
     assert (classify([marked[40:]]).min(axis=1) < 1).mean() < 0.01
 
 
-def test_the_nearest_is_the_highest_cosine_whatever_the_bars():
+def test_the_nearest_is_the_highest_cosine_whatever_the_thresholds():
     rng = np.random.default_rng(1)
     gallery, probes = gallery_of(rng.standard_normal((30, 8)), 3), rng.standard_normal((500, 8), np.float32)
     classify = calibrated.build(gallery, "cosine", 0.01, **RANDOM | {"lifts": [0, 0.8]})
@@ -49,7 +49,7 @@ def test_the_nearest_is_the_highest_cosine_whatever_the_bars():
     assert (classify([probes]).argmin(axis=1) == (probes @ classify.centres.T).argmax(axis=1)).all()
 
 
-def test_likeness_is_the_best_leave_one_out_cosine():
+def test_self_similarity_is_the_best_leave_one_out_cosine():
     rng = np.random.default_rng(2)
     names, rows = list("abbcccddd"), rng.standard_normal((9, 5))
     rows /= np.linalg.norm(rows, axis=1, keepdims=True)
@@ -58,5 +58,5 @@ def test_likeness_is_the_best_leave_one_out_cosine():
         rests = [np.delete(own, index, axis=0).mean(axis=0) for index in range(len(own))]
         return max(photo @ rest / np.linalg.norm(rest) for photo, rest in zip(own, rests, strict=True))
 
-    found = calibrated.centres_and_likeness(Gallery.of(names, list(rows[:, None])))[1]
+    found = calibrated.centres_and_self_similarity(Gallery.of(names, list(rows[:, None])))[1]
     assert_allclose(found, [np.nan, best(rows[1:3]), best(rows[3:6]), best(rows[6:])], atol=1e-5)

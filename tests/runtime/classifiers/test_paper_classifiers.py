@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose
 from scipy.spatial import distance
 
 from facerun.classifiers import bhattacharyya, match, nc, nfl, nn
-from facerun.model.gallery import Gallery
+from facerun.classifiers.gallery import Gallery
 
 METRICS = {
     "l1": distance.cityblock,

@@ -1,12 +1,13 @@
 import numpy as np
 from numpy.testing import assert_allclose
 
-from facerun.features import build_extractor, fusion
-from facerun.nobody import made_up_faces
+from facerun.features import fusion
+from facerun.model.recipe import build_extractor
 from facerun.vision.align import align
-from facetrain.base.fusion import RECIPE
+from facerun.vision.synthetic import synthetic_faces
+from facetrain.shipped.fusion import RECIPE
 
-FACES, LANDMARKS = made_up_faces(2, 128)
+FACES, LANDMARKS = synthetic_faces(2, 128)
 CHIPS = [align(face, LANDMARKS, RECIPE.chip) for face in FACES]
 EXTRACT = build_extractor(RECIPE)
 

@@ -2,6 +2,7 @@ import json
 import os
 import stat
 from dataclasses import replace
+from itertools import product
 from pathlib import Path
 
 import cv2
@@ -9,8 +10,9 @@ import numpy as np
 import pytest
 
 from facerun import FacerunError, Recognizer
-from facerun.model import folder
 from facerun.model.folder import read_model, update_model
+from facerun.vision.align import align
+from faces import scene
 
 STORED = Path(__file__).parents[2] / "stored"
 
@@ -50,38 +52,71 @@ def test_only_the_owner_can_read_it(household):
     assert not any(stat.S_IMODE(path.stat().st_mode) & 0o077 for path in (household, *household.iterdir()))
 
 
-@pytest.mark.parametrize("last_step", range(9))
-def test_a_power_cut_at_any_step_leaves_the_old_state_or_the_new(household, monkeypatch, last_step):
-    old = read_model(household)
+class Disk:
+    """What a power cut may leave of a folder: only synced bytes, and each name as last synced or as it is now."""
+
+    def __init__(self, path):
+        self.path, self.names = path, {}
+        self.synced_names = self.listing()
+        self.synced_bytes = {inode: (path / name).read_bytes() for name, inode in self.synced_names.items()}
+        self.outcomes = set()
+
+    def listing(self):
+        for file in self.path.iterdir():  # Held open, so that no number is used twice.
+            self.names.setdefault(file.stat().st_ino, os.open(file, os.O_RDONLY))
+        return {file.name: file.stat().st_ino for file in self.path.iterdir() if not file.name.startswith(".")}
+
+    def fsync(self, handle):
+        self.cut()
+        status = os.fstat(handle)
+        if stat.S_ISDIR(status.st_mode):
+            self.synced_names = self.listing()
+        else:
+            self.synced_bytes[status.st_ino] = os.pread(self.names[status.st_ino], status.st_size, 0)
+
+    def cut(self):
+        now = self.listing()
+        inodes = {*now.values(), *(inode for name, inode in self.synced_names.items() if name not in now)}
+        changed = [inode for inode in inodes if self.name_of(inode, now) != self.name_of(inode, self.synced_names)]
+        for kept in product((False, True), repeat=len(changed)):  # A rename is whole or lost, each for itself.
+            reached = [inode for inode, is_kept in zip(changed, kept, strict=True) if is_kept]
+            names = {name: inode for name, inode in self.synced_names.items() if inode not in reached}
+            self.outcomes.add(self.content(names | {name: inode for name, inode in now.items() if inode in reached}))
+
+    def name_of(self, inode, listing):
+        return [name for name, other in listing.items() if other == inode]
+
+    def content(self, names):
+        return frozenset((name, self.synced_bytes.get(inode, b"")) for name, inode in names.items())
+
+
+def test_a_power_cut_at_any_step_leaves_the_old_state_or_the_new(household, monkeypatch, tmp_path):
+    old, disk = read_model(household), Disk(household)
     new = replace(
         old, threshold=0.5, files={"subspace.onnx": b"other"}, gallery=old.gallery.only(old.gallery.owners > 0)
     )
-    steps = iter(range(last_step))
-
-    def until_the_cut(function):
-        return lambda *arguments, **options: (next(steps), function(*arguments, **options))[1]
-
-    with monkeypatch.context() as patch, pytest.raises(StopIteration):
-        patch.setattr(os, "fsync", until_the_cut(os.fsync))
-        patch.setattr(Path, "replace", until_the_cut(Path.replace))
-        patch.setattr(
-            folder, "_settle", lambda path, settle=folder._settle: settle(path) if steps.__length_hint__() else None
-        )
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "fsync", disk.fsync)
         update_model(household, lambda _: new)
-        next(iter(()))  # Every step fitted in.
-    for _ in range(2):
-        found = read_model(household)
-        expected = new if found.threshold == 0.5 else old
-        assert (found.files, found.gallery.names) == (expected.files, expected.gallery.names)
-        update_model(household, read_model)
-    assert not list(household.glob("*.new"))
+    disk.cut()
+    for number, outcome in enumerate([*disk.outcomes, disk.content(disk.synced_names)]):
+        (after := tmp_path / str(number)).mkdir()
+        for name, data in outcome:
+            (after / name).write_bytes(data)
+        for _ in range(2):
+            found = read_model(after)
+            expected = new if found.threshold == 0.5 else old
+            assert (found.files, found.gallery.names) == (expected.files, expected.gallery.names)
+            update_model(after, read_model)
+        assert not list(after.glob("*.new"))
+    assert expected is new  # Once the write has returned, it is on the disk.
 
 
 def pattern(seed):
     return cv2.resize(np.random.default_rng(seed).integers(0, 256, (16, 16), np.uint8), (64, 64))
 
 
-@pytest.mark.parametrize("stored", sorted(path.name for path in STORED.iterdir()))
+@pytest.mark.parametrize("stored", sorted(path.parent.name for path in STORED.glob("*/answers.json")))
 def test_a_stored_model_keeps_its_answers(stored):
     """Each folder was written by a release from patterns 0 to 5; none may ever be made again."""
     recognizer = Recognizer.load(STORED / stored / "model")
@@ -89,3 +124,17 @@ def test_a_stored_model_keeps_its_answers(stored):
     for seed, (name, nearest, distance) in enumerate(answers):
         (face,) = recognizer.identify(cv2.addWeighted(pattern(seed), 0.8, pattern(seed + 50), 0.2, 0), cropped=True)
         assert (face.name, face.nearest, face.distance) == (name, nearest, pytest.approx(distance, abs=0.02))
+
+
+def test_a_stored_model_still_knows_real_faces(orl):
+    """The answers and the landmarks are those of the release that wrote the folder."""
+    recognizer = Recognizer.load(STORED / "format-1-fusion-faces/model")
+    embedder, matcher = recognizer.model.current.embedder, recognizer.model.current.matcher
+    for then in json.loads((STORED / "format-1-fusion-faces/faces.json").read_text()):
+        frame = scene([(orl / then["photo"], 300, 220, 170)])
+        (face,) = recognizer.identify(frame)
+        assert (face.name, face.distance) == (then["name"], pytest.approx(then["distance"], abs=0.15))
+        match = matcher.match(
+            matcher.distances(embedder(align(frame, np.float32(then["landmarks"]), embedder.geometry)))
+        )
+        assert (match.nearest, match.distance) == (then["nearest"], pytest.approx(then["distance"], abs=0.01))

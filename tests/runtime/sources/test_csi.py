@@ -3,13 +3,13 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from clips import complaint
-from endurance.cameras import Stage
-from endurance.running import Running, environment, finished, wait_for
-from facerun.cli import parse
+from facerun.app.sources import open_frames
+from facerun.cli.parser import parse
 from facerun.sources.csi import yuv420_to_bgr
-from facerun.sources.video import open_frames
 from faces import scene
+from support.cameras import Stage
+from support.clips import complaint
+from support.running import Running, environment, finished, wait_for
 
 
 def test_colour_is_full_range_as_in_a_jpeg():
@@ -23,7 +23,7 @@ def test_colour_is_full_range_as_in_a_jpeg():
 def test_any_size_arrives_unsheared_as_grey_with_colour_on_demand(tmp_path, monkeypatch, size):
     for key, value in environment(Stage.build(tmp_path / "stage").csi_env).items():
         monkeypatch.setenv(key, value)
-    with open_frames(parse(["--camera", "csi", "--size", "{}x{}".format(*size), "--rotate", "180"])) as frames:
+    with open_frames(parse(["--camera", "csi", "--size", "{}x{}".format(*size), "--rotate", "180"]).settings) as frames:
         frame = next(frames)
     assert frame.pixels.shape == size[::-1]
     assert cv2.absdiff(frame.bgr(), cv2.resize(scene([]), size)[::-1, ::-1]).mean() < 4

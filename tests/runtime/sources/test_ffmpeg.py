@@ -8,12 +8,12 @@ from itertools import cycle
 import cv2
 import pytest
 
-from clips import complaint, needs, visit_clip, visit_frames
-from endurance.running import Running, finished, wait_for
-from endurance.servers import PASSWORD, RtspCamera, looped, quietly
-from facerun.cli import parse
+from facerun.app.sources import open_frames
+from facerun.cli.parser import parse
 from facerun.sources.ffmpeg import without_secrets
-from facerun.sources.video import open_frames
+from support.clips import complaint, needs, visit_clip, visit_frames
+from support.running import Running, finished, wait_for
+from support.servers import PASSWORD, RtspCamera, looped, quietly
 
 VISIT = [("arrived", "s1"), ("left", "s1")]
 
@@ -36,7 +36,7 @@ def test_only_the_scheme_and_host_of_a_url_are_shown(location, shown):
 
 
 def times_of(path, *options):
-    with open_frames(parse(["--video", str(path), *options])) as frames:
+    with open_frames(parse(["--video", str(path), *options]).settings) as frames:
         return {frame.index: round(frame.time_s, 2) for frame in frames}
 
 
@@ -49,14 +49,14 @@ def test_times_follow_the_file_when_its_rate_varies_or_is_thinned(orl, tmp_path)
     assert len(times_of(clip.rename(tmp_path / os.fsdecode(b"caf\xe9.avi")))) == 6
 
 
-def test_a_file_cut_short_is_read_as_far_as_it_goes_with_a_warning(orl, tmp_path, capsys):
+def test_a_file_cut_short_is_read_as_far_as_it_goes_with_a_warning(orl, tmp_path, caplog):
     clip = visit_clip(tmp_path / "a.avi", orl / "s1/6.pgm", 30)
     os.truncate(clip, clip.stat().st_size // 2)
-    assert 10 < len(times_of(clip)) < 20 and "of 3.0 seconds" in capsys.readouterr().err
+    assert 10 < len(times_of(clip)) < 20 and "of 3.0 seconds" in caplog.text
 
 
-def test_a_photo_in_place_of_a_video_is_pointed_out(orl, capsys):
-    assert len(times_of(orl / "s1/1.pgm")) == 1 and "use --images" in capsys.readouterr().err
+def test_a_photo_in_place_of_a_video_is_pointed_out(orl, caplog):
+    assert len(times_of(orl / "s1/1.pgm")) == 1 and "use --images" in caplog.text
 
 
 def test_rtsp_survives_a_restart_of_the_server_and_leaks_no_password(household, orl, tmp_path):

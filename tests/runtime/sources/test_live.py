@@ -6,10 +6,10 @@ from itertools import count
 import numpy as np
 import pytest
 
-from endurance.running import wait_for
-from facerun.errors import FacerunError
+from facerun.core.errors import FacerunError
 from facerun.sources import live
 from facerun.sources.frames import Frame, Framing
+from support.running import wait_for
 
 
 def picture(number):

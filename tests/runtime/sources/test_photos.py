@@ -1,4 +1,5 @@
 import io
+import re
 import struct
 import zlib
 
@@ -7,10 +8,10 @@ import pillow_heif
 import pytest
 from PIL import Image
 
-from facerun.nobody import made_up_faces
 from facerun.sources.photos import UnreadablePhotoError, list_photos, read_photo
+from facerun.vision.synthetic import synthetic_faces
 
-BGR = made_up_faces(1, 128)[0][0][:, :100].copy()
+BGR = synthetic_faces(1, 128)[0][0][:, :100].copy()
 RGB = Image.fromarray(BGR[..., ::-1])
 GREY = np.asarray(RGB.convert("L"))
 
@@ -98,15 +99,23 @@ def test_over_200_megapixels_is_refused_from_the_header():
 @pytest.mark.parametrize("kind", ["JPEG", "PNG", "WEBP", "AVIF", "HEIF", "GIF", "TIFF"])
 def test_damage_gives_a_photo_or_one_line(kind):
     pillow_heif.register_heif_opener()
-    rng, whole, refused = np.random.default_rng(1), saved(RGB, kind).read(), 0
+    rng, whole = np.random.default_rng(1), saved(RGB, kind).read()
+
+    def refusal(data):
+        try:
+            pixels = read_photo(io.BytesIO(data)).pixels
+        except UnreadablePhotoError as error:
+            assert re.fullmatch(r"[^\n]+; (copy it again|save [^\n]+)", str(error))
+            return error
+        assert pixels.dtype == np.uint8 and pixels.size and pixels.shape[2:] in ((), (3,))
+        return None
+
+    assert not refusal(whole)
+    assert all(refusal(whole[:length]) for length in (0, 1, 12, 40))
     for _ in range(40):
         data = bytearray(whole[: rng.choice([len(whole), rng.integers(1, len(whole))])])
         data[rng.integers(min(len(data), 300))] = rng.integers(256)
-        try:
-            assert read_photo(io.BytesIO(data)).pixels.dtype == np.uint8
-        except UnreadablePhotoError as error:
-            refused += "\n" not in str(error)
-    assert refused
+        refusal(data)
 
 
 def test_lists_nested_albums_without_clutter_or_loops(tmp_path):

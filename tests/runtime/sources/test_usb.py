@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 import pytest
 
-from facerun.errors import FacerunError
+from facerun.core.errors import FacerunError
 from facerun.sources import usb
 from facerun.sources.frames import Framing
 

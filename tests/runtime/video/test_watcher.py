@@ -4,7 +4,7 @@ import pytest
 
 from facerun import Recognizer
 from facerun.enrolment import enroll_photos
-from facerun.household import forget
+from facerun.people.household import forget
 from faces import scene, with_noise
 
 A, B, STRANGER = "s2/8.pgm", "s3/8.pgm", "s30/1.pgm"
@@ -130,6 +130,6 @@ def test_a_change_of_frame_size_ends_the_visits(recognizer, film):
     ] * 2
 
 
-def test_real_video_without_faces_has_no_arrival(recognizer, shared_data):
-    capture = cv2.VideoCapture(str(shared_data / "videos/bottle-detection.mp4"))
+def test_real_video_without_faces_has_no_arrival(recognizer, research_data):
+    capture = cv2.VideoCapture(str(research_data / "videos/bottle-detection.mp4"))
     assert list(recognizer.watch(capture.read()[1] for _ in range(int(capture.get(cv2.CAP_PROP_FRAME_COUNT))))) == []

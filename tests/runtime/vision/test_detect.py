@@ -3,13 +3,13 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from facerun import network
+from facerun.core import network
 from facerun.sources.photos import list_photos, read_photo
 from facerun.vision.align import ChipGeometry
 from facerun.vision.detect import Detector
 from facerun.vision.view import view_of
 from faces import scene
-from facetrain.holdout import fold_of
+from facetrain.data.holdout import fold_of
 
 DETECTOR = Detector()
 
@@ -22,13 +22,13 @@ DETECTOR = Detector()
 def test_finds_one_face_at_every_size(orl, size, height, min_face):
     for person in ("s2", "s13", "s32"):
         (face,) = DETECTOR.detect(scene([(orl / person / "1.pgm", size[0] / 2, size[1] / 2, height)], size), min_face)
-        assert abs(complex(face.pose.x - size[0] / 2, face.pose.y - size[1] / 2)) < 0.2 * height
-        assert 0.65 * height < face.pose.size < 1.05 * height
+        assert abs(complex(face.rbox.x - size[0] / 2, face.rbox.y - size[1] / 2)) < 0.2 * height
+        assert 0.65 * height < face.rbox.size < 1.05 * height
 
 
 def test_sixteen_faces_come_largest_first(orl):
     placed = [(orl / f"s{n + 1}" / "1.pgm", 80 + n % 4 * 160, 60 + n // 4 * 120, 70 + 3 * n) for n in range(16)]
-    sizes = [face.pose.size for face in DETECTOR.detect(scene(placed))]
+    sizes = [face.rbox.size for face in DETECTOR.detect(scene(placed))]
     assert len(sizes) == 16
     assert sizes == sorted(sizes, reverse=True)
 
@@ -48,14 +48,14 @@ def test_opencv_runs_the_same_detector(orl, monkeypatch):
     assert_allclose(found, expected, atol=0.1)
 
 
-def test_finds_people_it_was_not_trained_on(shared_data):
-    unseen = [path for path in list_photos([shared_data / "lfw"]) if fold_of(path.parent.name) == 0][::6]
-    for paths in (unseen, list(list_photos([shared_data / "caltech"]))):
+def test_finds_people_it_was_not_trained_on(research_data):
+    unseen = [path for path in list_photos([research_data / "lfw"]) if fold_of(path.parent.name) == 0][::6]
+    for paths in (unseen, list(list_photos([research_data / "caltech"]))):
         assert np.mean([bool(DETECTOR.detect(read_photo(path).pixels)) for path in paths]) >= 0.99
 
 
 @pytest.mark.parametrize(
-    ("spoil", "flaw"),
+    ("spoil", "reject_reason"),
     [
         (lambda frame: frame, None),
         (lambda frame: frame // 4, None),
@@ -63,7 +63,7 @@ def test_finds_people_it_was_not_trained_on(shared_data):
         (lambda frame: cv2.GaussianBlur(frame, (0, 0), 9), "blurred"),
     ],
 )
-def test_a_poor_view_says_what_is_wrong(orl, spoil, flaw):
+def test_a_poor_view_says_what_is_wrong(orl, spoil, reject_reason):
     frame = scene([(orl / "s2" / "1.pgm", 320, 240, 200)])
     view = view_of(spoil(frame), DETECTOR.detect(frame)[0], ChipGeometry.around_face(64))
-    assert flaw in view.flaw if flaw else view.flaw is None
+    assert reject_reason in view.reject_reason if reject_reason else view.reject_reason is None

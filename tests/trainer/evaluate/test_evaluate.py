@@ -5,12 +5,13 @@ from sklearn.decomposition import PCA
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 
-from facetrain.choices import Choices, choose_several
+from facetrain.data.splits import random_splits
+from facetrain.evaluate.openset import Outcome, households
 from facetrain.evaluate.results import Result
-from facetrain.evaluate.splits import random_splits, with_strangers
-from facetrain.evaluate.trials import Outcome, fit_split, run_trials
+from facetrain.evaluate.trials import fit_split, run_trials
 from facetrain.pipelines import PIPELINES
-from facetrain.samples import Samples, extract
+from facetrain.training.choices import Choices, choose_several
+from facetrain.training.samples import Samples, extract
 
 ALL = range(1, 11)
 SCORES = ("pipeline", "accuracy", "std", "splits", "named")
@@ -23,7 +24,7 @@ def scores(records):
 def test_splits_are_seeded_disjoint_and_per_person():
     labels = np.random.default_rng(0).permutation(np.repeat(np.arange(8), np.arange(6, 14)))
     splits = random_splits(labels, 5, 3, seed=1)
-    for split, opened in zip(splits, with_strangers(splits, labels, seed=1), strict=True):
+    for split, opened in zip(splits, households(splits, labels, 6, seed=1), strict=True):
         assert sorted([*split.train, *split.test]) == list(range(len(labels)))
         assert np.bincount(labels[split.train]).tolist() == [5] * 8
         assert np.bincount(labels[split.unnamed]).tolist() == [2] * 8

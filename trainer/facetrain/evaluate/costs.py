@@ -7,17 +7,17 @@ from dataclasses import dataclass
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from facerun.arrays import Indices, Pixels
-from facerun.classifiers import build_classifier
+from facerun.classifiers.gallery import Gallery
+from facerun.core.arrays import Indices, Pixels
 from facerun.model.embedder import Embedder
-from facerun.model.gallery import Gallery
 from facerun.model.model import Model
-from facetrain.evaluate.splits import Split
+from facerun.model.recipe import build_classifier
+from facetrain.data.splits import Split
 from facetrain.evaluate.trials import fit_split
 from facetrain.export import build_model
-from facetrain.fitting import Fit
 from facetrain.pipelines import Pipeline
-from facetrain.samples import Samples
+from facetrain.training.fitting import Fit
+from facetrain.training.samples import Samples
 
 _TIMED_FACES = 40
 

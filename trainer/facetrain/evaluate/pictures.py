@@ -6,14 +6,14 @@ import cv2
 import numpy as np
 from matplotlib.figure import Figure
 
-from facerun.arrays import Floats, Indices
+from facerun.core.arrays import Floats, Indices
 from facerun.features.gabor import ORIENTATIONS, SCALES
 from facerun.features.sift import PATCH
 from facetrain.evaluate.page import image, paragraph
 from facetrain.export import fold
-from facetrain.fitting import Fit
 from facetrain.pipelines import Pipeline
 from facetrain.subspace.masks import Mask
+from facetrain.training.fitting import Fit
 
 _SHOWN = 6
 

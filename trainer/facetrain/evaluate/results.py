@@ -5,14 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from facerun.arrays import Floats, Indices
+from facerun.core.arrays import Floats, Indices
 from facetrain.evaluate.costs import Costs
-from facetrain.evaluate.trials import Outcome
+from facetrain.evaluate.openset import Outcome
 from facetrain.pipelines import Pipeline
-
-
-def _pooled(outcomes: list[Outcome], column: str) -> Any:
-    return np.concatenate([getattr(outcome, column) for outcome in outcomes])
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -25,19 +21,15 @@ class Result:
 
     def cumulative_matches(self) -> Floats:
         """Return, for each rank, the share of test photos whose person is at it or before."""
-        ranks = _pooled(self.closed, "ranks")
+        ranks = Outcome.pooled(self.closed).ranks
         return np.cumsum(np.bincount(ranks, minlength=len(self.names)))[: len(self.names)] / len(ranks)
 
     def named_at(self, false_accepts: Floats) -> Floats:
-        """Return the share of members rightly named by the one threshold that names each share of strangers."""
-        known, distances = _pooled(self.opened, "known"), _pooled(self.opened, "distances")
-        strangers = np.sort(distances[~known])
-        cuts = strangers[np.minimum(np.floor(false_accepts * len(strangers)).astype(int), len(strangers) - 1)]
-        return np.searchsorted(np.sort(distances[_pooled(self.opened, "ranks") == 0]), cuts) / known.sum()
+        return Outcome.pooled(self.opened).named_at(false_accepts)
 
     def confusions(self) -> Indices:
         """Return counts by right person, then by nearest person."""
-        labels, nearest = _pooled(self.closed, "labels"), _pooled(self.closed, "nearest")
+        labels, nearest = (closed := Outcome.pooled(self.closed)).labels, closed.nearest
         counts = np.zeros((len(self.names), len(self.names)), np.intp)
         np.add.at(counts, (labels[nearest >= 0], nearest[nearest >= 0]), 1)
         return counts

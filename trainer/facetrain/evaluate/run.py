@@ -1,5 +1,6 @@
 """`facetrain evaluate`: photos are read once for each chip geometry, and features computed once."""
 
+import logging
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -7,20 +8,21 @@ from pathlib import Path
 
 import numpy as np
 
-from facerun.arrays import Indices, Pixels
-from facerun.console import warn
-from facerun.errors import FacerunError
+from facerun.core.arrays import Indices, Pixels
+from facerun.core.errors import FacerunError
 from facerun.vision.align import ChipGeometry
+from facetrain.data.photos import load_people
+from facetrain.data.splits import random_splits
 from facetrain.evaluate.costs import measure
+from facetrain.evaluate.openset import households
 from facetrain.evaluate.results import Result
-from facetrain.evaluate.splits import random_splits, with_strangers
 from facetrain.evaluate.trials import run_trials
 from facetrain.evaluate.workers import Workers
-from facetrain.photos import load_people
 from facetrain.pipelines import Pipeline
-from facetrain.samples import by_feature, extract
+from facetrain.training.samples import by_feature, extract
 
-_LEAST_FOR_STRANGERS = 3  # people: two to fit on and one to keep out
+log = logging.getLogger(__name__)
+STRANGER_SHARE = 0.25  # of the people, in an open-set split
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -55,7 +57,8 @@ def evaluate(pipelines: Sequence[Pipeline], protocol: Protocol, workers: Workers
         splits = random_splits(faces.labels, protocol.per_person, protocol.splits, protocol.seed)
         if not all(samples.counts[split.train].any() for split in splits):
             raise FacerunError(f"Too few photos have a SIFT keypoint, which {group[0].name} needs. Use sharper photos.")
-        opened = with_strangers(splits, faces.labels, protocol.seed) if len(faces.names) >= _LEAST_FOR_STRANGERS else []
+        members = len(faces.names) - max(1, round(STRANGER_SHARE * len(faces.names)))
+        opened = list(households(splits, faces.labels, members, protocol.seed)) if members > 1 else []
         opened = [split for split in opened if samples.counts[split.train].any()]
         trials = run_trials(group, samples, faces.labels, splits + opened, workers)
         for pipeline, outcomes in zip(group, trials, strict=True):
@@ -82,7 +85,7 @@ def _load(protocol: Protocol, geometry: ChipGeometry, said: set[str]) -> Faces:
         notes.append(f"Left out, as {protocol.per_person} training photos leave none to test: {listed}.")
     for note in notes:
         if note not in said:
-            warn(note)
+            log.warning(note)
     said.update(notes)
     kept = [key for key in distinct if counts[key[0]] > protocol.per_person]
     return Faces.of([distinct[key] for key in kept], [name for name, _ in kept])

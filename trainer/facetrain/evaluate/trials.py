@@ -1,36 +1,21 @@
 """Running pipelines on splits, in parallel."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import joblib
 import numpy as np
-from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
-from facerun.arrays import Floats, Indices
-from facetrain.evaluate.splits import Split
+from facerun.core.arrays import Indices
+from facetrain.data.splits import Split
+from facetrain.evaluate.openset import Outcome
 from facetrain.evaluate.workers import IN_PROCESS, Workers
-from facetrain.fitting import Fit, Memo, distances, fit, nearest
 from facetrain.pipelines import Pipeline
-from facetrain.samples import Samples
 from facetrain.subspace import UNLABELLED, GramPCA, SvdLPP
-
-
-@dataclass(frozen=True, slots=True, eq=False)
-class Outcome:
-    """One value for each test photo of one split."""
-
-    labels: Indices
-    nearest: Indices
-    distances: Floats  # to the nearest
-    ranks: Indices  # of the right person, from 0; the number of people where they could not be compared
-    known: NDArray[np.bool_]  # false for strangers
-
-    @property
-    def accuracy(self) -> float:
-        return float(np.mean(self.nearest == self.labels))
+from facetrain.training.fitting import Fit, Memo, distances, fit
+from facetrain.training.samples import Samples
 
 
 def fit_split(pipeline: Pipeline, samples: Samples, labels: Indices, split: Split, memo: Memo | None = None) -> Fit:
@@ -100,9 +85,5 @@ def _run_batch(
 
 
 def _outcome(pipeline: Pipeline, state: Fit, labels: Indices, split: Split) -> Outcome:
-    people, truth = labels.max() + 1, labels[split.test]
-    table = distances(pipeline, state, split.test, people)
-    own, best = table[np.arange(len(truth)), truth], nearest(table)
-    ranks = np.where(best == truth, 0, np.maximum(1, (table < own[:, None]).sum(axis=1)))
-    known = np.bincount(labels[split.train], minlength=people)[truth] > 0
-    return Outcome(truth, best, table.min(axis=1), np.where(np.isfinite(own), ranks, people), known)
+    table = distances(pipeline, state, split.test, labels.max() + 1)
+    return Outcome.of(table, labels[split.test], labels[split.train])

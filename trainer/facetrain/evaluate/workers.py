@@ -7,7 +7,7 @@ from importlib.util import find_spec
 
 from joblib import cpu_count
 
-from facerun.errors import FacerunError
+from facerun.core.errors import FacerunError
 
 
 @dataclass(frozen=True, slots=True)

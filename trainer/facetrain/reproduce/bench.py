@@ -1,25 +1,26 @@
 """The papers' data sets, and scoring pipelines on them."""
 
+import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
 
-from facerun.arrays import Floats
-from facerun.console import warn
-from facerun.errors import FacerunError
+from facerun.core.arrays import Floats
+from facerun.core.errors import FacerunError
 from facerun.sources.photos import UnreadablePhotoError, list_photos, read_photo, visible_entries
 from facerun.vision.align import ChipGeometry, resize_to_chip
+from facetrain.data.photos import load_people
+from facetrain.data.splits import Split, random_splits
 from facetrain.evaluate.costs import Costs, measure
 from facetrain.evaluate.run import Faces
-from facetrain.evaluate.splits import Split, random_splits
 from facetrain.evaluate.trials import run_trials
 from facetrain.evaluate.workers import IN_PROCESS, Workers
-from facetrain.photos import load_people
 from facetrain.pipelines import Pipeline
-from facetrain.samples import by_feature, extract
+from facetrain.training.samples import by_feature, extract
 
+log = logging.getLogger(__name__)
 TITLES = {"orl": "ORL", "yale": "Yale", "pie": "PIE"}
 TIE = 0.002  # Shares that are closer than this differ by less than the splits' noise.
 PIE_PEOPLE = 25
@@ -46,13 +47,13 @@ def judged(claim: str, paper: str, ours: str, holds: object) -> Claim:
 
 
 def leads(claim: str, shares: Mapping[str, float], lead: float) -> Claim:
-    """Judge a comparison, given how far the claimed winner is ahead."""
+    """Matcher a comparison, given how far the claimed winner is ahead."""
     ours = listed(shares)
     return Claim(claim, "no figure", ours, "tie") if abs(lead) < TIE else judged(claim, "no figure", ours, lead > 0)
 
 
 def reached(claim: str, paper: float, ours: float, about: bool = False) -> Claim:
-    """Judge a figure. One that the paper gives only roughly is met within a point."""
+    """Matcher a figure. One that the paper gives only roughly is met within a point."""
     return judged(claim, f"{'about ' * about}{100 * paper:g}%", f"{ours:.1%}", ours >= paper - 0.01 * about)
 
 
@@ -67,10 +68,10 @@ class Findings:
 
 
 class Bench:
-    def __init__(self, data: Path, most_splits: int | None, seed: int, workers: Workers = IN_PROCESS) -> None:
+    def __init__(self, data: Path, max_splits: int | None, seed: int, workers: Workers = IN_PROCESS) -> None:
         if not any((data / name).is_dir() for name in TITLES):
             raise FacerunError(f"{data} has no folder orl, yale or pie. docs/evaluation.md says where to get each set.")
-        self.data, self.most_splits, self.seed, self._workers = data, most_splits, seed, workers
+        self.data, self.max_splits, self.seed, self._workers = data, max_splits, seed, workers
         self._faces: dict[tuple[str, ChipGeometry], Faces] = {}
 
     def faces(self, name: str, pipeline: Pipeline) -> Faces:
@@ -83,7 +84,7 @@ class Bench:
 
     def splits(self, name: str, pipeline: Pipeline, per_person: int, count: int) -> list[Split]:
         labels = self.faces(name, pipeline).labels
-        return random_splits(labels, per_person, min(count, self.most_splits or count), self.seed)
+        return random_splits(labels, per_person, min(count, self.max_splits or count), self.seed)
 
     def accuracies(self, name: str, pipelines: Sequence[Pipeline], *protocols: Sequence[Split]) -> Floats:
         """Return the mean rank-1, (pipelines, protocols), where a protocol is a list of splits."""
@@ -132,7 +133,7 @@ def _load(folder: Path, geometry: ChipGeometry) -> Faces:
                     raise FacerunError(f"{path}: {error}") from None
                 skipped.append((path, str(error)))
     for path, reason in skipped:
-        warn(f"Skipped {path}: {reason}")
+        log.warning(f"Skipped {path}: {reason}")
     faces = Faces.of(chips, names)
     if len(faces.names) < 2 or np.bincount(faces.labels).max() < 10:
         raise FacerunError(f"{folder} is not the whole set, with one folder of 10 or more photos a person")

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from facerun.arrays import Floats
+from facerun.core.arrays import Floats
 from facetrain.evaluate import page
 from facetrain.pipelines import DCT, PIPELINES, Pipeline
 from facetrain.reproduce.bench import TITLES, Bench, Claim, Findings, judged, leads, reached
@@ -47,7 +47,7 @@ def _at(curve: Floats, size: int) -> float:
 
 
 def _first(claim: str, name: str, rivals: list[str], curves: Curves, sign: int = 1) -> Claim:
-    """Judge whether `name` has the highest peak of `rivals`, or with a `sign` of -1 the lowest."""
+    """Matcher whether `name` has the highest peak of `rivals`, or with a `sign` of -1 the lowest."""
     peaks = {rival: curves[rival].max() for rival in sorted(rivals, key=lambda rival: -sign * curves[rival].max())}
     other = next(rival for rival in peaks if rival != name)
     return leads(claim, {name: peaks[name], other: peaks[other]}, sign * (peaks[name] - peaks[other]))

@@ -4,9 +4,9 @@ from itertools import product
 
 import numpy as np
 
-from facerun.arrays import Indices
+from facerun.core.arrays import Indices
+from facetrain.data.splits import Split
 from facetrain.evaluate import page
-from facetrain.evaluate.splits import Split
 from facetrain.pipelines import PIPELINES
 from facetrain.reproduce.bench import (
     PIE_FILES,
@@ -79,7 +79,7 @@ def _pie_split(train: Indices | list[int], test: Indices | list[int]) -> Split:
 
 def on_pie(bench: Bench) -> Findings:
     flashes, poses = np.arange(PIE_FLASHES), np.array(PIE_POSES)
-    rounds = flashes[: bench.most_splits]
+    rounds = flashes[: bench.max_splits]
     lights_on, lights_off = ([_pie_split([PIE_NEUTRAL], first + flashes)] for first in (PIE_LIT, poses[0]))
     turned = [_pie_split(poses[:1] + flash, poses[1:] + flash) for flash in rounds]
     all_poses = [_pie_split(poses + flash, np.add.outer(poses, np.delete(flashes, flash)).ravel()) for flash in rounds]

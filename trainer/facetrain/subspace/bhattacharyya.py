@@ -3,11 +3,11 @@
 import numpy as np
 from scipy import sparse
 
-from facerun.arrays import Floats, Indices
 from facerun.classifiers.bhattacharyya import half_log_det
+from facerun.core.arrays import Floats, Indices
 from facetrain.subspace.linear import LinearStep, class_means
 
-_MOST_PAIRS = 1000  # Every pair of 45 classes. Beyond that the nearest pairs, which make up most of the bound.
+_MAX_PAIRS = 1000  # Every pair of 45 classes. Beyond that the nearest pairs, which make up most of the bound.
 
 
 def error_bound(projection: Floats, means: Floats, covariances: Floats, pairs: Indices) -> tuple[float, Floats]:
@@ -55,7 +55,7 @@ class BhattacharyyaProjection(LinearStep):
         residuals = (X[y == label] - mean for label, mean in enumerate(means))
         covariances = np.stack([(1 - self.shrinkage) / len(rows) * (rows.T @ rows) + floor for rows in residuals])
         gram, (first, second) = means @ means.T, np.triu_indices(len(means), 1)
-        nearest = np.argsort(gram[first, first] + gram[second, second] - 2 * gram[first, second])[:_MOST_PAIRS]
+        nearest = np.argsort(gram[first, first] + gram[second, second] - 2 * gram[first, second])[:_MAX_PAIRS]
         classes = means, covariances, np.array((first[nearest], second[nearest]))
 
         projection, step = np.eye(min(self.n_components, X.shape[1]), X.shape[1]), self.step

@@ -7,7 +7,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.multiclass import unique_labels
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from facerun.arrays import Floats, Indices
+from facerun.core.arrays import Floats, Indices
 from facetrain.subspace.linear import FLOATS, class_means
 
 UNLABELLED = -1

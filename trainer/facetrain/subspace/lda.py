@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from facerun.arrays import Floats, Indices
+from facerun.core.arrays import Floats, Indices
 from facetrain.subspace.linear import LinearStep, class_means
 from facetrain.subspace.pca import leading_axes
 

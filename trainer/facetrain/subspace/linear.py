@@ -8,7 +8,7 @@ from scipy import sparse
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from facerun.arrays import Floats, Indices
+from facerun.core.arrays import Floats, Indices
 
 FLOATS = (np.float64, np.float32)
 

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import linalg, sparse
 
-from facerun.arrays import Floats, Indices
+from facerun.core.arrays import Floats, Indices
 from facetrain.subspace.linear import LinearStep
 from facetrain.subspace.pca import leading_axes
 

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from facerun.arrays import Floats, Indices
+from facerun.core.arrays import Floats, Indices
 from facetrain.subspace.linear import LinearStep, class_means
 
 

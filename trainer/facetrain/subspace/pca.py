@@ -3,7 +3,7 @@
 import numpy as np
 from sklearn.utils.extmath import randomized_svd
 
-from facerun.arrays import Floats, Indices
+from facerun.core.arrays import Floats, Indices
 from facetrain.subspace.linear import LinearStep
 
 _EXACT_UP_TO = 1200  # the side of a Gram matrix that is decomposed in a third of a second

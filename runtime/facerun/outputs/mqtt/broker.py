@@ -9,7 +9,7 @@ from paho.mqtt.client import Client
 from paho.mqtt.enums import CallbackAPIVersion
 from paho.mqtt.reasoncodes import ReasonCode
 
-from facerun.errors import FacerunError, UsageError
+from facerun.core.errors import FacerunError, UsageError
 
 _PORTS = {"mqtt": 1883, "mqtts": 8883}
 _KEEPALIVE_S = 20

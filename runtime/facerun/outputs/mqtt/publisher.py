@@ -1,25 +1,26 @@
 """Publishing events and state from a thread of its own, so that a broker never holds up recognition."""
 
+import logging
 import ssl
 import sys
 import threading
 import time
-from argparse import Namespace
 from collections import deque
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 from paho.mqtt.client import Client, MQTTMessage
 from paho.mqtt.reasoncodes import ReasonCode
 
-from facerun.console import warn
-from facerun.errors import FacerunError
+from facerun.core.errors import FacerunError
+from facerun.core.results import Event
 from facerun.outputs.base import Output, Status
 from facerun.outputs.mqtt.broker import Broker
 from facerun.outputs.mqtt.topics import Topics, payload
-from facerun.results import Event
 
-MOST_QUEUED = 1000
+log = logging.getLogger(__name__)
+MAX_QUEUED = 1000
 _FRESH_S = 30.0  # An arrival that waited longer must not set off an automation.
 _PATIENCE_S = 4.0  # at exit, without any word from the broker
 
@@ -27,9 +28,9 @@ _PATIENCE_S = 4.0  # at exit, without any word from the broker
 class Publisher(Output):
     """Keeps its own queue and one message in flight: paho's queue drops the newest, and reorders on reconnecting."""
 
-    def __init__(self, args: Namespace) -> None:
-        self._broker, self._topics = Broker(args.mqtt, args.mqtt_ca), Topics(args.device)
-        self._events: deque[tuple[Mapping[str, Any], float]] = deque(maxlen=MOST_QUEUED)
+    def __init__(self, url: str, authority: Path | None, device: str) -> None:
+        self._broker, self._topics = Broker(url, authority), Topics(device)
+        self._events: deque[tuple[Mapping[str, Any], float]] = deque(maxlen=MAX_QUEUED)
         self._announced = self._delivered = 0
         self._status: Status | None = None
         self._held: dict[str, str | None] = {}  # what the broker retains; None where that is unknown
@@ -127,14 +128,14 @@ class Publisher(Output):
             self._fatal = problem
         elif not self._fatal and (not self._problem or (mistake and problem != self._problem)):
             self._problem = problem
-            warn(f"{problem} Trying again.")
+            log.warning(f"{problem} Trying again.")
 
     def _on_connect(self, client: Client, _data: object, _flags: object, reason: ReasonCode, _more: object) -> None:
         if reason.is_failure:
             self._complain(self._broker.refusal(reason), mistake=reason != "Server unavailable")
             return
         if self._problem:
-            warn(f"Connected to the MQTT broker {self._broker.label}.")
+            log.warning(f"Connected to the MQTT broker {self._broker.label}.")
         self._news.append(None)
         self._problem, self._connected, self._ever_connected = None, True, True
         # Subscribing lists what is retained, and the answer to unsubscribing marks the end of the list.

@@ -7,8 +7,8 @@ import unicodedata
 from collections.abc import Mapping
 from typing import Any
 
+from facerun.core.version import __version__
 from facerun.outputs.base import Status
-from facerun.version import __version__
 
 
 def identifier(name: str) -> str:

@@ -5,16 +5,15 @@ from contextlib import closing
 
 import pytest
 
-from clips import complaint, needs, visit_clip
-from endurance.cameras import Stage
-from endurance.running import Running, finished, wait_for
-from endurance.servers import PASSWORD, Listener, Mosquitto, free_port
-from facerun.cli import parse
-from facerun.errors import FacerunError, UsageError
+from facerun.core.errors import FacerunError, UsageError
 from facerun.outputs.base import Status
 from facerun.outputs.mqtt import publisher
 from facerun.outputs.mqtt.broker import Broker
 from facerun.outputs.mqtt.topics import identifier
+from support.cameras import Stage
+from support.clips import complaint, needs, visit_clip
+from support.running import Running, finished, wait_for
+from support.servers import PASSWORD, Listener, Mosquitto, free_port
 
 NAME = "<b>Zoë</b> a+b/#"
 
@@ -37,7 +36,7 @@ def on_clip(household, orl, tmp_path):
 
 
 def connected(broker, device="door"):
-    return closing(publisher.Publisher(parse(["--camera", "0", "--mqtt", broker.url, "--device", device])))
+    return closing(publisher.Publisher(broker.url, None, device))
 
 
 def status(*people, present=(), problem=None):
@@ -86,7 +85,7 @@ def test_forgetting_removes_the_entity_of_this_device_alone_even_between_runs(br
 
 
 def test_an_outage_keeps_the_newest_events_in_order_and_sets_off_no_old_arrival(broker, monkeypatch):
-    monkeypatch.setattr(publisher, "MOST_QUEUED", 50)
+    monkeypatch.setattr(publisher, "MAX_QUEUED", 50)
     monkeypatch.setattr(publisher, "_FRESH_S", 0)
     with Listener(broker, "test") as listener:
         broker.shut_down()

@@ -1,0 +1,1 @@
+"""Typed settings, and the service that joins a source, recognition and outputs."""

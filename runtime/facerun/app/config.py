@@ -1,0 +1,69 @@
+"""The TOML settings file, whose keys are the names of the flags."""
+
+import tomllib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from facerun.app.settings import OPTIONS, SOURCES, nearest_option
+from facerun.core.errors import UsageError
+
+_MAX_BYTES = 1_000_000
+_IN_ENVIRONMENT = {"password": "FACERUN_MQTT_PASSWORD", "token": "FACERUN_WEB_TOKEN"}
+
+
+def read_config(path: Path) -> dict[str, Any]:
+    """Return checked values by option name. No message repeats a value, as it may hold a password."""
+    with path.open("rb") as file:
+        data = file.read(_MAX_BYTES + 1)
+    if len(data) > _MAX_BYTES:
+        raise UsageError(f"{path} is over 1 MB, so it is not a settings file. Check the path.")
+    try:
+        table = tomllib.loads(data.decode("utf-8-sig"))
+    except UnicodeDecodeError:
+        raise UsageError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+    except tomllib.TOMLDecodeError as error:
+        raise UsageError(f'{path}: {error}. Write each setting once, with text in quotes: camera = "csi"') from None
+    settings = {}
+    for key, value in table.items():
+        name = key.replace("_", "-")
+        if isinstance(value, dict):
+            raise UsageError(f'{path}: [{key}] starts a section, and settings have none. Write lines like web = "8080"')
+        if name not in OPTIONS or name == "config":
+            raise UsageError(f"{path}: {key!r} is not a setting. {_advice(name)}")
+        try:
+            settings[name] = _parse(name, value, path.parent)
+        except UsageError as error:
+            raise UsageError(f"{path}: {key}: {error}.") from None
+    if len(settings.keys() & SOURCES) > 1:
+        raise UsageError(f"{path} names more than one source. Keep one of camera, video and images.")
+    return settings
+
+
+def _advice(name: str) -> str:
+    for word, variable in _IN_ENVIRONMENT.items():
+        if word in name:
+            return f"Put it in the environment variable {variable}."
+    nearest = nearest_option(name)
+    return f"Did you mean {nearest!r}?" if nearest not in (None, "config") else "'facerun --help' lists the names."
+
+
+def _parse(name: str, value: object, folder: Path) -> object:
+    option = OPTIONS[name]
+    if not option.check:
+        if not isinstance(value, bool):
+            raise UsageError("give true or false, without quotes")
+        return value
+
+    def one(item: object, check: Callable[[str], Any] = option.check) -> object:
+        if type(item) not in (str, int, float):
+            raise UsageError(f"give {option.metavar} as text or a number")
+        parsed = check(str(item))
+        # A service's working folder means nothing to whoever wrote the file.
+        if name == "video" and "://" not in parsed:
+            return str(folder / Path(parsed).expanduser())
+        return folder / parsed if isinstance(parsed, Path) else parsed
+
+    if option.several:
+        return [one(item) for item in (value if isinstance(value, list) else [value])]
+    return one(value)

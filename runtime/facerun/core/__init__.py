@@ -1,0 +1,1 @@
+"""What every layer shares: errors, values, arrays, files and running a network."""

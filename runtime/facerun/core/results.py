@@ -1,0 +1,50 @@
+"""What recognition returns."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from facerun.core.arrays import Floats, Pixels
+
+Box = tuple[int, int, int, int]  # x, y, width, height in pixels of the upright image
+EventKind = Literal["arrived", "identified", "left"]
+
+
+@dataclass(frozen=True, slots=True)
+class Face:
+    name: str | None  # None for a stranger, or a face too poor to judge
+    nearest: str | None  # None only when nobody is enrolled
+    distance: float  # named exactly when this is under the model's threshold
+    box: Box
+    track: int | None = None  # set on video
+
+    def to_json(self) -> dict[str, Any]:
+        record = {
+            "name": self.name,
+            "nearest": self.nearest,
+            "distance": round(self.distance, 6),
+            "box": list(self.box),
+        }
+        return record if self.track is None else record | {"track": self.track}
+
+
+@dataclass(frozen=True, slots=True)
+class Event:
+    kind: EventKind
+    name: str | None
+    track: int
+    frame: int
+    time: float  # seconds on the source's clock
+    box: Box
+    # Embeddings of the visit's best views, from which the visitor can be enrolled.
+    samples: tuple[Floats, ...] = field(default=(), repr=False, compare=False)
+    picture: Pixels | None = field(default=None, repr=False, compare=False)  # of the first of them
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "event": self.kind,
+            "name": self.name,
+            "track": self.track,
+            "frame": self.frame,
+            "time": round(self.time, 3),
+            "box": list(self.box),
+        }

@@ -1,0 +1,1 @@
+"""Who a model knows: screening faces, enrolling, forgetting and importing."""

@@ -1,1 +1,0 @@
-"""What `facerun bench` measures with."""

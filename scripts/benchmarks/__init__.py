@@ -1,0 +1,1 @@
+"""The measurements behind the docs; scripts/measure runs each."""

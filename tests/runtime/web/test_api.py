@@ -1,0 +1,79 @@
+import io
+from urllib.parse import quote
+
+import cv2
+from PIL import Image
+
+from facerun.core.results import Event
+from facerun.web.visits import MAX_VISITS, Visits
+from faces import scene
+from support.clips import complaint
+from support.running import finished, wait_for
+
+NAME = "<b>Zoë</b> a+b/#"
+
+
+def png(photo):
+    return cv2.imencode(".png", scene([(photo, 320, 240, 200)]))[1].tobytes()
+
+
+def test_photos_are_identified_enrolled_and_forgotten_under_any_name(run, orl):
+    def named(photo):
+        return [face["name"] for face in run.request("api/identify", "POST", png(orl / photo))[1]["faces"]]
+
+    assert (named("s2/6.pgm"), named("s4/1.pgm")) == (["s2"], [None])
+    assert run.request(f"api/people?name={quote(NAME)}", "POST", png(orl / "s4/1.pgm"))[1]["added"] == 1
+    wait_for(lambda: {"name": NAME, "photos": 1} in run.request("api/people")[1])
+    assert named("s4/1.pgm") == [NAME]
+    assert run.request(f"api/people?name={quote(NAME)}", "DELETE") == (200, {"forgotten": NAME})
+    wait_for(lambda: named("s4/1.pgm") == [None])
+
+
+def test_bad_requests_get_one_line_of_json(run):
+    for path, method, body, status, words in [
+        ("api/identify", "POST", b"text", 400, "not a photo"),
+        ("api/identify", "POST", b"", 400, "Send from 1"),
+        ("api/people", "POST", b"text", 400, "?name="),
+        ("api/people?name=%00", "POST", b"text", 400, "control characters"),
+        ("api/people?name=Ada", "POST", b"text", 400, "No usable photo"),
+        ("api/people?name=Ada", "DELETE", None, 400, "s1, s2, s3"),
+        ("api/visits/1/stranger", "POST", None, 404, "no longer remembered"),
+        ("nothing", "GET", None, 404, "Not Found"),
+    ]:
+        code, answer = run.request(path, method, body)
+        assert code == status and words in answer["error"], path
+    assert run.request("api/identify", "POST", b"--a\r\nhalf", Content_Type="multipart/form-data; boundary=a")[0] == 400
+
+
+def test_no_frame_is_encoded_without_a_viewer_and_health_follows_the_camera(run, stage):
+    health = wait_for(lambda: (health := run.state()["health"])["frames"] > 10 and health)
+    assert health["frames_encoded"] == 0 and run.request("healthz")[0] == 200
+    assert Image.open(io.BytesIO(run.request("api/frame.jpg")[1])).size == (640, 480)
+    assert run.state()["health"]["frames_encoded"] == 1
+    stage.set("unplugged")
+    wait_for(lambda: run.request("healthz") == (503, {"ok": False, "camera": False, "model": True}))
+    assert run.request("api/frame.jpg")[0] == 503
+
+
+def test_forgetting_on_the_command_line_drops_the_thumbnails(run, stage, orl, household):
+    stage.show(orl / "s1/6.pgm")
+    (visit,) = wait_for(lambda: run.state()["visits"])
+    stage.show()
+    thumbnail = f"api/visits/{visit['id']}/thumbnail.jpg"
+    assert visit["name"] == "s1" and run.request(thumbnail)[0] == 200
+    finished("forget", "s1", "--model", household)
+    wait_for(lambda: run.request(thumbnail)[0] == 404)
+
+
+def test_a_port_in_use_gets_one_line(run, serve, household, stage):
+    port = run.page.split(":")[-1].strip("/")
+    second = finished("--model", household, "--camera", "csi", "--web", port, env=stage.csi_env)
+    assert f"Port {port} is in use" in complaint(second)
+
+
+def test_only_the_newest_visits_are_kept():
+    visits = Visits()
+    for track in range(2 * MAX_VISITS):
+        event = Event("arrived", None, track, 0, 0, (track - 20, 40 - track, track, 30))
+        visits.record(event, event.to_json(), "space")
+    assert [visit.track for visit in visits.newest_first()] == list(range(2 * MAX_VISITS - 1, MAX_VISITS - 1, -1))

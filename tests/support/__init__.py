@@ -1,0 +1,1 @@
+"""Servers, stand-in cameras and watched processes, for the tests and for scripts/soak."""

@@ -1,0 +1,79 @@
+import bz2
+import os
+from pathlib import Path
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from onnx import TensorProto, helper, numpy_helper
+
+from facerun import FacerunError, Recognizer
+from facerun.core.network import load_network, shipped
+from facerun.enrolment import enroll_photos
+from facerun.people.household import store
+from facetrain.training.networks import resnet_graph
+from facetrain.training.pretrained import base_model
+
+
+@pytest.fixture(scope="module")
+def weights():
+    return Path(os.environ.get("FACERUN_RESNET") or pytest.skip("set FACERUN_RESNET to dlib's ResNet file"))
+
+
+def test_the_converted_resnet_gives_dlibs_embedding(weights):
+    y, x = np.mgrid[:150, :150]
+    rgb = np.stack([(3 * x + y) % 256, x * y // 40 % 256, 2 * y % 256])
+    chip = ((rgb - np.reshape([122.782, 117.001, 104.298], (3, 1, 1))) / 256).astype(np.float32)
+    by_dlib = [-0.055608, 0.080956, 0.021799, -0.032261, -0.086491, -0.035302]  # compute_face_descriptor of `rgb`
+    assert_allclose(load_network(resnet_graph(weights))(chip[None])[0, :6], by_dlib, atol=2e-6)
+
+
+def named_by(model, orl, folder):
+    store(folder, model)
+    for person in ("s2", "s3"):
+        enroll_photos(folder, person, [orl / person / f"{n}.pgm" for n in range(1, 6)])
+    recognizer = Recognizer.load(folder)
+    return {n: recognizer.identify_photo(orl / f"s{n}" / "7.pgm")[0] for n in range(2, 30)}
+
+
+def test_resnet_runs_from_the_model_folder_alone(weights, orl, tmp_path):
+    faces = named_by(base_model("resnet", weights=weights, false_accept=0.01), orl, tmp_path)
+    assert {n: face.name for n, face in faces.items() if face.name} == {2: "s2", 3: "s3"}
+
+
+def embedder(path, *, channels_last=False, scales_itself=False):
+    """A real, if weak, embedder: the pixels, pooled. Its embeddings all point nearly the same way."""
+    nodes = [helper.make_node("Transpose", ["chip"], ["a"], perm=[0, 3, 1, 2] if channels_last else [0, 1, 2, 3])]
+    nodes += [
+        helper.make_node("Mul", ["a", "gain"], ["b"]) if scales_itself else helper.make_node("Identity", ["a"], ["b"])
+    ]
+    nodes += [helper.make_node("AveragePool", ["b"], ["c"], kernel_shape=[7, 7], strides=[7, 7])]
+    nodes += [helper.make_node("Flatten", ["c"], ["out"])]
+    shape = ["n", 112, 112, 3] if channels_last else ["n", 3, 112, 112]
+    ends = [[helper.make_tensor_value_info(name, TensorProto.FLOAT, s)] for name, s in (("chip", shape), ("out", None))]
+    graph = helper.make_graph(nodes, "pooled", *ends, [numpy_helper.from_array(np.float32(1 / 255), "gain")])
+    path.write_bytes(
+        helper.make_model(graph, opset_imports=[helper.make_opsetid("", 13)], ir_version=8).SerializeToString()
+    )
+    return path
+
+
+@pytest.mark.parametrize("channels_last", [False, True])
+@pytest.mark.parametrize("scales_itself", [False, True])
+def test_any_embedder_is_fed_as_it_expects_and_errs_toward_no_name(orl, tmp_path, channels_last, scales_itself):
+    path = embedder(tmp_path / "net.onnx", channels_last=channels_last, scales_itself=scales_itself)
+    model = base_model("onnx", weights=path, false_accept=0.01)
+    assert model.recipe.feature_settings["divisor"] == (1 if scales_itself else 127.5)
+    faces = named_by(model, orl, tmp_path / "model")
+    assert [faces[n].nearest for n in (2, 3)] == ["s2", "s3"]
+    assert sum(face.name is not None for n, face in faces.items() if n > 3) <= 1
+
+
+@pytest.mark.parametrize("pipeline", ["resnet", "onnx"])
+@pytest.mark.parametrize(
+    "content", [b"", b"<html>", b"BZh9 cut", bz2.compress(b"other"), shipped("finder.onnx").read_bytes()], ids=range(5)
+)
+def test_the_wrong_file_is_named_as_such(tmp_path, pipeline, content):
+    (tmp_path / "wrong.bin").write_bytes(content)
+    with pytest.raises(FacerunError, match=r"wrong\.bin is not"):
+        base_model(pipeline, weights=tmp_path / "wrong.bin", false_accept=0.01)

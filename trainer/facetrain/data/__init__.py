@@ -1,0 +1,1 @@
+"""Photos as the trainer takes them in, and splits of them."""

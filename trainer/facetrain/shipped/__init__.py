@@ -1,0 +1,1 @@
+"""Rebuilds what is in exported/. The networks need the `networks` extra."""

@@ -1,0 +1,41 @@
+"""Pretrained pipelines: a projection and score statistics from many other people, with nobody enrolled yet."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from facerun.classifiers.gallery import Gallery
+from facerun.core.errors import UsageError
+from facerun.core.network import shipped
+from facerun.model.folder import read_model
+from facerun.model.model import NETWORK, SUBSPACE_NPZ, Model
+from facerun.model.projection import Projection
+from facerun.model.recipe import Recipe
+from facetrain.export.stored import space_of, to_npz
+
+
+def base_model(name: str, *, weights: Path | None, false_accept: float) -> Model:
+    """Return `fusion`, `resnet` or `onnx` as a model with an empty gallery."""
+    if name == "fusion":
+        if weights:
+            raise UsageError("fusion takes no --weights. Add --pipeline resnet or --pipeline onnx.")
+        model = read_model(shipped(name))
+    elif weights is None:
+        raise UsageError(f"{name} needs its network: add --weights FILE.")
+    else:
+        from facetrain.training import networks  # onnx is slow to import.
+
+        if name == "resnet":
+            statistics = read_model(shipped(name))
+            model = empty_model(
+                statistics.recipe, Projection.from_npz(statistics.files[SUBSPACE_NPZ]), networks.resnet_graph(weights)
+            )
+        else:
+            recipe, graph = networks.any_embedder(weights)
+            model = empty_model(recipe, Projection(), graph)
+    settings = model.recipe.classifier_settings | {"false_accept": false_accept}
+    return replace(model, recipe=replace(model.recipe, classifier_settings=settings))
+
+
+def empty_model(recipe: Recipe, projection: Projection, network: bytes = b"") -> Model:
+    files = {SUBSPACE_NPZ: to_npz(projection)} | ({NETWORK: network} if network else {})
+    return Model(recipe, 1.0, space_of(recipe, projection, network), False, files, Gallery.of([], []))
