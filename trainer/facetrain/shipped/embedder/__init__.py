@@ -1,0 +1,1 @@
+"""Distils the network of the default pipeline."""
