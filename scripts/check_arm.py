@@ -13,7 +13,7 @@ import cv2
 from faces import fetch_orl, scene
 
 MEMBERS, STRANGERS = [f"s{number}" for number in range(11, 19)], ["s30", "s31"]
-MODELS = (("fusion", "onnx"), ("fusion", "npz"), ("gabor-lda", "onnx"), ("svd-lpp-sift", "npz"))
+MODELS = (("distilled", "onnx"), ("fusion", "npz"), ("gabor-lda", "onnx"), ("svd-lpp-sift", "npz"))
 TOLERANCE = 0.03  # in distance, where the threshold is near 1; a few pixels of a chip round differently
 
 
@@ -50,7 +50,7 @@ def main(arm_python: str, cpu: str) -> None:
                 assert (ours["name"], ours["nearest"]) == (theirs["name"], theirs["nearest"]), (ours, theirs)
                 assert abs(ours["distance"] - theirs["distance"]) < TOLERANCE * max(1, ours["distance"]), (ours, theirs)
             print(f"{cpu}: {model} agrees: {[face['name'] for face in there]}", flush=True)
-        (report,) = facerun(arm_python, folder, "bench", "--model", "fusion-onnx")
+        (report,) = facerun(arm_python, folder, "bench", "--model", "distilled-onnx")
         assert report["cpu"].lower().startswith(cpu), report
         assert report["faces_in_first_frame"] == 1, report
         print(f"{cpu}: facerun bench runs")

@@ -96,6 +96,25 @@ def with_noise(frames: Iterable[Pixels], sigma: float = 3.0, seed: int = 0) -> I
         yield cv2.add(frame, noise[start : start + frame.size].reshape(frame.shape), dtype=cv2.CV_8U)
 
 
+def _on_face(landmarks_xy: Floats, points: Sequence[complex]) -> Floats:
+    """Map points, given in eye distances from between the eyes, into the image."""
+    left, right = (complex(*eye) for eye in landmarks_xy[:2].tolist())
+    places = (left + right) / 2 + (right - left) * np.array(points)
+    return np.stack((places.real, places.imag), axis=1).round().astype(np.int32)
+
+
+def with_sunglasses(image: Pixels, landmarks_xy: Floats) -> Pixels:
+    """These and the mask are not the ones that the networks were trained with."""
+    lens = [0.06 - 0.22j, 0.95 - 0.26j, 0.9 + 0.2j, 0.65 + 0.34j, 0.25 + 0.3j, 0.08 - 0.08j]
+    outline = lens + [-point.conjugate() for point in reversed(lens)]
+    return cv2.fillPoly(image.copy(), [_on_face(landmarks_xy, outline)], (18, 18, 18))
+
+
+def with_mask(image: Pixels, landmarks_xy: Floats) -> Pixels:
+    outline = [0.3j, 1 + 0.45j, 0.85 + 1.4j, 1.85j, -0.85 + 1.4j, -1 + 0.45j]
+    return cv2.fillPoly(image.copy(), [_on_face(landmarks_xy, outline)], (225, 200, 160))
+
+
 def write_video(path: Path, frames: Iterable[Pixels], fps: float = 30) -> Path:
     writer = None
     for frame in frames:

@@ -1,11 +1,12 @@
+import os
 import shutil
 
 import pytest
 from hypothesis import settings
 
-import facerun.core.network  # noqa: F401  (Switches telemetry off before any test imports onnxruntime.)
 import faces
 
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
@@ -41,3 +42,4 @@ def household(household_template, tmp_path):
 @pytest.fixture(autouse=True)
 def _keep_off_the_users_model(monkeypatch, tmp_path):
     monkeypatch.setenv("FACERUN_MODEL", str(tmp_path / "default-model"))
+    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "user-data"))

@@ -1,9 +1,11 @@
 """The built wheel, away from the checkout, on a device that has neither the trainer's libraries nor onnxruntime."""
 
+import importlib.metadata
 import json
 import re
 import subprocess
 import sys
+import tomllib
 import zipfile
 
 import pytest
@@ -68,3 +70,20 @@ def test_the_wheel_enrols_and_recognises_on_its_own(wheel, orl, tmp_path):
     facerun("enroll", "Ada", "--images", orl / "s2/1.pgm", orl / "s2/2.pgm")
     photos = facerun("--images", orl / "s2/8.pgm", orl / "s30/1.pgm")
     assert [photo["faces"][0]["name"] for photo in photos] == ["Ada", None]
+
+
+def test_no_library_with_a_gpl_encoder_is_required(wheel):
+    metadata = wheel.read(next(name for name in wheel.namelist() if name.endswith("METADATA"))).decode()
+    for name in re.findall(r"(?m)^Requires-Dist: ([\w-]+)(?!.*extra ==)", metadata):
+        assert not [file for file in importlib.metadata.files(name) if re.search("x26[45]", file.name)], name
+
+
+def test_the_list_for_32_bit_systems_is_all_else_that_a_device_needs():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    needed = [
+        *project["dependencies"],
+        *project["optional-dependencies"]["mqtt"],
+        *project["optional-dependencies"]["web"],
+    ]
+    listed = [line for line in (ROOT / "deploy/32-bit.txt").read_text().splitlines() if line[0] not in "#-"]
+    assert listed == [need for need in needed if not need.startswith("onnxruntime")]

@@ -37,7 +37,7 @@ class Recognizer:
         """Open a model folder, by default the one that the commands use.
 
         `threads` also caps OpenCV and NumPy, whose pools belong to the whole process. `min_face` is the
-        height in pixels of the smallest face to look for, by default a fifteenth of the image's longer side.
+        height in pixels of the smallest face to look for, by default 40 on video; see `default_min_face`.
         """
         if threads < 1:
             raise UsageError(f"The number of threads must be 1 or more, not {threads}.")
@@ -106,8 +106,8 @@ class Recognizer:
             views = [embedder.view(image, face) for face in found]
             boxes = [face.box(image.shape, scale) for face in found]
         faces = []
-        for view, sample, box in zip(views, embedder.many([view.chip for view in views]), boxes, strict=True):
-            match = matcher.match(matcher.distances(sample, usable=view.reject_reason is None))
+        for sample, box in zip(embedder.samples(views), boxes, strict=True):
+            match = matcher.match(matcher.distances(sample.embedding, usable=sample.usable))
             faces.append(Face(match.name, match.nearest, match.distance, box))
         return sorted(faces, key=lambda face: -face.box[2] * face.box[3])
 

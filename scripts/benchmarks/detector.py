@@ -18,23 +18,23 @@ from faces import DATA
 from facetrain.shipped.sets import entries
 from facetrain.shipped.teachers import Labeller
 
-Find = Callable[[Pixels], Floats]  # (faces, 5): left, top, right, bottom, and a score that is 0 at the default cut
+Find = Callable[[Pixels, bool], Floats]  # an image, and whether to go under the default cut; (faces, 5) edges and score
 YUNET_CUT, FDDB_FALSE_FACES = 0.8, 100
 
 
 def ours() -> Find:
-    detector = Detector(min_score=FOUND - 3)
+    detectors = Detector(), Detector(min_score=FOUND - 1.5)
 
-    def find(image: Pixels) -> Floats:
-        boxes = [(*face.box(image.shape), face.score - FOUND) for face in detector.detect(image)]
+    def find(image: Pixels, lenient: bool) -> Floats:
+        boxes = [(*face.box(image.shape), face.score) for face in detectors[lenient].detect(image)]
         return _corners(np.reshape(boxes, (-1, 5)))
 
     return find
 
 
 def yunet(teachers: Path) -> Find:
-    labeller = Labeller(teachers)
-    return lambda image: _corners(labeller.scene(image)[:, [0, 1, 2, 3, 14]] - (0, 0, 0, 0, YUNET_CUT))
+    labellers = Labeller(teachers, YUNET_CUT), Labeller(teachers)
+    return lambda image, lenient: _corners(labellers[lenient].scene(image)[:, [0, 1, 2, 3, 14]])
 
 
 def _corners(boxes: Floats) -> Floats:
@@ -50,10 +50,6 @@ def read(path: Path) -> Pixels:
     return np.asarray(cv2.imread(str(path)))
 
 
-def kept(find: Find, image: Pixels) -> Floats:
-    return (boxes := find(image))[boxes[:, 4] >= 0]
-
-
 def any_pose(find: Find) -> Iterator[tuple[str, str]]:
     """The truth is YuNet-n's own, down to the default smallest face."""
     truth = defaultdict(list)
@@ -62,7 +58,7 @@ def any_pose(find: Find) -> Iterator[tuple[str, str]]:
             truth[DATA / name].append(np.array(cells[:4], float))
     found = []
     for entry in entries(DATA, "stanford40", "test"):
-        boxes = kept(find, read(entry.path))
+        boxes = find(read(entry.path), False)
         found += [(overlaps(boxes, box) > 0.4).any() for box in truth[entry.path]]
     yield f"found in any pose: Stanford 40, {len(found)} faces", f"{np.mean(found):.1%}"
 
@@ -70,8 +66,8 @@ def any_pose(find: Find) -> Iterator[tuple[str, str]]:
 def groups(find: Find) -> Iterator[tuple[str, str]]:
     found = defaultdict(list)
     for entry in entries(DATA, "fairface", "test"):
-        padded = cv2.copyMakeBorder(cv2.resize(read(entry.path), (112, 112)), *[56] * 4, cv2.BORDER_CONSTANT)
-        is_found = (overlaps(kept(find, padded), np.array((56, 56, 168, 168))) > 0.3).any()
+        padded = cv2.copyMakeBorder(cv2.resize(read(entry.path), (112, 112)), 56, 56, 56, 56, cv2.BORDER_CONSTANT)
+        is_found = (overlaps(find(padded, False), np.array((56, 56, 168, 168))) > 0.3).any()
         for kind, group in enumerate(entry.group.split("/")):
             found[kind, group].append(is_found)
     for (_, group), outcomes in sorted(found.items()):
@@ -80,11 +76,12 @@ def groups(find: Find) -> Iterator[tuple[str, str]]:
 
 def fddb(find: Find) -> Iterator[tuple[str, str]]:
     """A face is found by a box that overlaps the bounds of its ellipse by 0.4."""
-    scored, faces = [], 0
+    scored: list[tuple[float, bool]] = []
+    faces = 0
     for fold in sorted((DATA / "fddb/FDDB-folds").glob("*ellipseList.txt")):
         lines = iter(fold.read_text().splitlines())
         for name in lines:
-            boxes = find(read(DATA / "fddb/originalPics" / f"{name}.jpg"))
+            boxes = find(read(DATA / "fddb/originalPics" / f"{name}.jpg"), True)
             is_right = np.zeros(len(boxes), bool)
             for line in islice(lines, int(next(lines))):
                 major, minor, angle, x, y = map(float, line.split()[:5])
@@ -95,18 +92,14 @@ def fddb(find: Find) -> Iterator[tuple[str, str]]:
                 if (shares > 0.4).any():
                     is_right[shares.argmax()] = True
             scored += zip(boxes[:, 4].tolist(), is_right.tolist(), strict=True)
-    scores, right = np.array(sorted(scored, reverse=True)).T
+    right = np.array(sorted(scored, reverse=True))[:, 1]
     share = right[np.cumsum(1 - right) <= FDDB_FALSE_FACES].sum() / faces
     yield f"found: FDDB, {faces} faces, at {FDDB_FALSE_FACES} false ones", f"{share:.1%}"
-    yield (
-        "the same at the default cut; false faces",
-        f"{right[scores >= 0].sum() / faces:.1%}; {(1 - right)[scores >= 0].sum():.0f}",
-    )
 
 
 def false_faces(find: Find) -> Iterator[tuple[str, str]]:
     for name, what in (("houses", "rooms"), ("imagenet", "animals and objects")):
-        counts = [len(kept(find, read(entry.path))) for entry in entries(DATA, name, "test")]
+        counts = [len(find(read(entry.path), False)) for entry in entries(DATA, name, "test")]
         yield f"false faces in 100 photos: {len(counts)} of {what}", f"{100 * np.mean(counts):.1f}"
 
 

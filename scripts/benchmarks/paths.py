@@ -164,7 +164,7 @@ def training(scratch: Path, _: Path) -> None:
             (scratch / f"{count}" / path.parent.name).mkdir(parents=True, exist_ok=True)
             (scratch / f"{count}" / path.parent.name / path.name).symlink_to(path)
         command(f"train, {count} LFW photos", "facetrain", "train", scratch / f"{count}", "--out", scratch / "m")
-    evaluate = ("facetrain", "evaluate", str(ORL), "--cropped", "--pipeline", "fusion", "--train-per-person", "5")
+    evaluate = ("facetrain", "evaluate", str(ORL), "--cropped", "--train-per-person", "5")
     command("evaluate, ORL, 50 splits", *evaluate, "--splits", "50")
 
 

@@ -6,7 +6,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from endurance import kills, outputs, streams
+from endurance import kills, outputs, overload, recordings, streams
 from endurance.trial import Setting
 from facerun.people.enrolment import enroll_photos
 from faces import fetch_orl
@@ -17,12 +17,15 @@ TRIALS = {
     "slow-reader": streams.slow_reader,
     "idle": streams.idle,
     "broker": outputs.broker_restarts,
+    "home-assistant": outputs.late_home_assistant,
+    "overload": overload.overload,
+    "recordings": recordings.kills,
     "long-run": outputs.long_run,
     "viewers": outputs.viewers,
     "kills": kills.kills,
 }
 # A few seconds on a busy machine prove nothing about speed, so the short forms of these only report it.
-BENCHMARKS = ("slow-reader", "idle", "viewers")
+BENCHMARKS = ("slow-reader", "overload", "idle", "viewers")
 
 
 def main() -> int:

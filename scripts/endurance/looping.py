@@ -19,7 +19,7 @@ _VISIT, _BETWEEN = 45, 30  # frames
 
 
 class LoopingSource:
-    label, live, fps = "a made-up camera", True, 15.0
+    label, live, fps, caution = "a looping source", True, 15.0, None
 
     def __init__(self, orl: Path) -> None:
         # Made in advance, so that the process spends its time and memory on facerun alone.

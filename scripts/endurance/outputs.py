@@ -14,7 +14,8 @@ from urllib.parse import urlsplit
 from endurance.looping import PROGRAM
 from endurance.trial import Finding, Setting
 from support.cameras import Stage
-from support.running import Running, wait_for
+from support.home_assistant import HomeAssistant
+from support.running import SIGNED_IN, Running, wait_for
 from support.servers import Listener, Mosquitto
 
 
@@ -50,6 +51,30 @@ def broker_restarts(setting: Setting) -> Iterator[Finding]:
     )
 
 
+def late_home_assistant(setting: Setting) -> Iterator[Finding]:
+    """Somebody arrives while the broker is down, and Home Assistant is back up to 15 s after facerun."""
+    stage, rounds = Stage.build(setting.folder / "stage"), 2 if setting.short else 20
+    options = ("--model", setting.model, "--camera", "csi", "--device", "door", "--mqtt")
+    names = [f"s{number % 3 + 1}" for number in range(rounds)]
+    with Mosquitto(setting.folder) as broker, Running(*options, broker.url, env=stage.csi_env) as run:
+        assistant = HomeAssistant(broker)
+        wait_for(lambda: "facerun/door/availability" in broker.retained())
+        for number, name in enumerate(names):
+            broker.kill() if number % 2 else broker.shut_down()
+            assistant.stop()
+            stage.show(setting.orl / name / "6.pgm")
+            wait_for(lambda: name in run.present())  # noqa: B023
+            broker.start()
+            wait_for(lambda: len(run.said("Connected to the MQTT")) > number)  # noqa: B023
+            time.sleep((2 if setting.short else 15) * number / (rounds - 1))
+            assistant.start(birth_after_s=0.5 if setting.short else 5.5)
+            time.sleep(1.5)
+        assistant.stop()
+    heard = [record["name"] for record in assistant.arrivals]
+    measured = f"{len(heard)} arrivals reached it, {'' if heard == names else 'not '}each once and in order"
+    yield Finding(f"broker restarted {rounds} times, Home Assistant late", measured, "all, once", heard == names)
+
+
 @contextmanager
 def _viewer(run: Running) -> Iterator[list[int]]:
     """Fetch what the page fetches, as fast as it is given. The list gains the number of each frame seen."""
@@ -58,7 +83,9 @@ def _viewer(run: Running) -> Iterator[list[int]]:
     def watch() -> None:
         connection = HTTPConnection(urlsplit(run.page).netloc)
         while not done.is_set():
-            connection.request("GET", f"/api/frame.jpg?after={seen[-1]}" if len(seen) % 7 else "/api/state")
+            connection.request(
+                "GET", f"/api/frame.jpg?after={seen[-1]}" if len(seen) % 7 else "/api/state", headers=SIGNED_IN
+            )
             with connection.getresponse() as response:
                 response.read()
                 seen.append(loads(response.headers.get("X-Frame", "{}")).get("frame", seen[-1]))
@@ -78,7 +105,10 @@ def _stalled_viewer(run: Running) -> Iterator[None]:
     with socket.socket() as connection:
         connection.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 4096)
         connection.connect(("127.0.0.1", urlsplit(run.page).port))
-        connection.sendall(b"GET /api/frame.jpg HTTP/1.1\r\nHost: localhost\r\n\r\n" * 300)
+        connection.sendall(
+            b"GET /api/frame.jpg HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer the-token-of-the-tests\r\n\r\n"
+            * 300
+        )
         yield
 
 

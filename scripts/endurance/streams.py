@@ -39,7 +39,7 @@ def _camera(setting: Setting, placed: Sequence[Placed]) -> RtspCamera:
 
 def restarts(setting: Setting) -> Iterator[Finding]:
     """Kill the server, and freeze it, for spells of several lengths while someone stands in view."""
-    kills, freezes = (2, (5,)) if setting.short else (20, (4, 10, 25))
+    kills, freezes = (2, (7,)) if setting.short else (20, (7, 10, 25))
     back_s: dict[str, list[float]] = {"killed": [], "frozen": []}
     gone_s: dict[str, list[float]] = {"killed": [], "frozen": []}
     with _camera(setting, [(setting.orl / "s1/6.pgm", 320, 240, 200)]) as camera:

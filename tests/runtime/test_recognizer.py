@@ -1,3 +1,4 @@
+import io
 import subprocess
 import sys
 
@@ -6,7 +7,9 @@ import numpy as np
 import pytest
 
 from facerun import FacerunError, Recognizer
-from faces import scene
+from facerun.enrolment import enroll_photos
+from facerun.vision.detect import Detector
+from faces import scene, with_mask, with_sunglasses
 
 
 def test_names_members_largest_first_and_keeps_no_state(household, orl):
@@ -71,3 +74,60 @@ def test_what_is_not_an_image_is_refused(household, image):
 def test_importing_the_package_loads_nothing_heavy():
     code = "import facerun, sys; assert not {'numpy', 'cv2', 'onnxruntime'} & set(sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+@pytest.mark.parametrize("suffix", ["jpg", "png"])
+def test_thirty_people_in_a_12_megapixel_photo_are_found(household, orl, tmp_path, suffix):
+    placed = [(orl / f"s{n + 1}/1.pgm", 400 + n % 10 * 350, 1000 + n // 10 * 400, 120) for n in range(30)]
+    cv2.imwrite(str(tmp_path / f"class.{suffix}"), scene(placed, (4032, 3024)))
+    assert len(Recognizer.load(household).identify_photo(tmp_path / f"class.{suffix}")) == 30
+
+
+def test_a_head_turned_by_45_degrees_is_named(research_data, tmp_path):
+    people = sorted(research_data.glob("pointing/*/Person*")) or pytest.skip("needs Pointing'04")
+    for person in people[:4]:
+        enroll_photos(
+            tmp_path / "model",
+            person.name,
+            [
+                path
+                for pose in ("+0+0", "+0+15", "+0-15", "+15+0", "-15+0")
+                for path in person.glob(f"person??1??{pose}.jpg")
+            ],
+        )
+    recognizer = Recognizer.load(tmp_path / "model")
+    turned = [path for person in people for path in person.glob("person??2??+0?45.jpg")]
+    names = {path: face.name for path in turned for face in recognizer.identify_photo(path) if face.name}
+    assert all(name == path.parent.name for path, name in names.items()) and len(names) >= 4
+
+
+SHARED = {
+    "sunglasses": with_sunglasses,
+    "mask": with_mask,
+    "squeeze": lambda image, _: cv2.resize(image, None, fx=0.69, fy=1),
+}
+
+
+@pytest.mark.parametrize("shared", SHARED)
+@pytest.mark.parametrize("bare_photos", [0, 5])
+def test_what_a_member_and_strangers_share_names_no_stranger(orl, tmp_path, shared, bare_photos):
+    def photo(name, change=SHARED[shared]):
+        frame = scene([(orl / f"{name}.pgm", 320, 240, 200)])
+        return change(frame, detector.detect(frame)[0].landmarks_xy)
+
+    detector, named = Detector(), []
+    for member in ("s2", "s3", "s5"):
+        photos = [photo(f"{member}/{n}") for n in (1, 2, 3)]
+        photos += [
+            photo(f"{member}/{n}", lambda image, _: image)
+            for n in (4, 5, 7, 8, 10)[:bare_photos]
+            if (orl / f"{member}/{n}.pgm").exists()
+        ]
+        try:
+            enroll_photos(tmp_path / member, member, [io.BytesIO(cv2.imencode(".png", one)[1]) for one in photos])
+        except FacerunError as error:
+            assert "too covered" in str(error)
+            continue
+        recognizer = Recognizer.load(tmp_path / member)
+        named += [face.name for n in range(11, 41) for face in recognizer.identify(photo(f"s{n}/1")) if face.name]
+    assert len(named) <= 1  # of 90

@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import re
 import sys
 import time
 from collections.abc import Iterator
@@ -16,6 +17,23 @@ from facerun.core.arrays import Pixels
 from faces import scene, with_noise
 
 Condition = Literal["working", "unplugged", "frozen", "silent"]
+SENSORS = {
+    "imx219": """Available cameras
+-----------------
+0 : imx219 [3280x2464 10-bit RGGB] (/base/soc/i2c0mux/i2c@1/imx219@10)
+    Modes: 'SRGGB10_CSI2P' : 640x480 [206.65 fps - (1000, 752)/1280x960 crop]
+                             1640x1232 [41.85 fps - (0, 0)/3280x2464 crop]
+                             1920x1080 [47.57 fps - (680, 692)/1920x1080 crop]
+                             3280x2464 [21.19 fps - (0, 0)/3280x2464 crop]
+           'SRGGB8' : 640x480 [206.65 fps - (1000, 752)/1280x960 crop]
+                      1640x1232 [83.70 fps - (0, 0)/3280x2464 crop]""",
+    "imx708": """Available cameras
+-----------------
+0 : imx708 [4608x2592 10-bit RGGB] (/base/soc/i2c0mux/i2c@1/imx708@1a)
+    Modes: 'SRGGB10_CSI2P' : 1536x864 [120.13 fps - (768, 432)/3072x1728 crop]
+                             2304x1296 [56.03 fps - (0, 0)/4608x2592 crop]
+                             4608x2592 [14.35 fps - (0, 0)/4608x2592 crop]""",
+}
 
 
 class Stage:
@@ -72,23 +90,34 @@ class Stage:
         (self.folder / "next").replace(self.folder / name)
 
 
+def _seen(frame: Pixels, mode: str | None, width: int, height: int) -> Pixels:
+    """Crop as rpicam-vid does: to the mode nearest in size unless one is named, then to the picture's shape."""
+    listing = re.findall(r"(\d+)x(\d+) \[[\d.]+ fps .*/(\d+)x(\d+)", SENSORS[os.environ.get("SENSOR", "imx219")])
+    modes = np.array(listing, int)
+    wanted = [int(side) for side in mode.split(":")[:2]] if mode else (width, height)
+    crop = modes[np.abs(modes[:, :2] - wanted).sum(axis=1).argmin(), 2:]
+    shares = min(crop / (width, height)) * np.array((width, height)) / modes[:, 2:].max(axis=0)
+    left, top = ((1 - shares) / 2 * frame.shape[1::-1]).round().astype(int)
+    return frame[top : len(frame) - top, left : frame.shape[1] - left]
+
+
 def _rpicam_vid(stage: Stage, argv: list[str]) -> int:
     """Write full-range planar YUV 4:2:0 with rows padded as a Pi 5 pads them."""
     parser = argparse.ArgumentParser()
     for flag in ("-n", "--flush", "--list-cameras"):
         parser.add_argument(flag, action="store_true")
-    for flag in ("-t", "-o", "--codec", "--camera"):
+    for flag in ("-t", "-o", "--codec", "--camera", "--mode"):
         parser.add_argument(flag)
     for flag in ("--width", "--height", "--framerate"):
         parser.add_argument(flag, type=int)
     args = parser.parse_args(argv)
     if args.list_cameras:
-        print("Available cameras\n-----------------\n0 : imx219 [3280x2464] (/base/soc/i2c0mux/i2c@1/imx219@10)")
+        print(SENSORS[os.environ.get("SENSOR", "imx219")])
         return 0
     if (args.t, args.o, args.codec, args.flush) != ("0", "-", "yuv420", True):
         parser.error("these options give no endless raw stream")
     for number, frame in enumerate(stage.frames(args.framerate)):
-        sized = cv2.resize(frame, (args.width, args.height))
+        sized = cv2.resize(_seen(frame, args.mode, args.width, args.height), (args.width, args.height))
         padded = cv2.copyMakeBorder(sized, 0, 0, 0, -args.width % 128, cv2.BORDER_CONSTANT)
         luma, red, blue = cv2.split(cv2.cvtColor(padded, cv2.COLOR_BGR2YCrCb))
         sys.stdout.buffer.write(luma.tobytes() + blue[::2, ::2].tobytes() + red[::2, ::2].tobytes())

@@ -17,6 +17,8 @@ from typing import IO, Any, Self, TypeVar
 Result = TypeVar("Result")
 FACERUN = (sys.executable, "-m", "facerun")
 _IMPORTED = [str(Path(__file__).parents[2] / folder) for folder in ("scripts", "tests")]
+TOKEN = "the-token-of-the-tests"
+SIGNED_IN = {"Authorization": f"Bearer {TOKEN}"}
 _FOREIGN = re.compile("FACERUN_(MQTT|WEB|CONFIG)|NOTIFY_|WATCHDOG_|PYTHONUNBUFFERED")
 _DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
@@ -34,7 +36,11 @@ def environment(more: Mapping[str, object] | None = None) -> dict[str, str]:
     """Return an environment without the user's own broker, token or settings, in which this package imports."""
     kept = {key: value for key, value in os.environ.items() if not _FOREIGN.match(key)}
     path = os.pathsep.join(filter(None, (*_IMPORTED, os.environ.get("PYTHONPATH"))))
-    return kept | {"PYTHONPATH": path, "no_proxy": "*"} | {key: str(value) for key, value in (more or {}).items()}
+    return (
+        kept
+        | {"PYTHONPATH": path, "no_proxy": "*", "FACERUN_WEB_TOKEN": TOKEN}
+        | {key: str(value) for key, value in (more or {}).items()}
+    )
 
 
 class Running:
@@ -90,7 +96,7 @@ class Running:
 
     def request(self, path: str, method: str = "GET", body: bytes | None = None, **headers: str) -> tuple[int, Any]:
         """Return the status and the body, decoded if it is JSON."""
-        named = {key.replace("_", "-"): value for key, value in headers.items()}
+        named = SIGNED_IN | {key.replace("_", "-"): value for key, value in headers.items()}
         try:
             response = _DIRECT.open(urllib.request.Request(self.page + path, body, named, method=method), timeout=30)
         except urllib.error.HTTPError as refusal:

@@ -156,3 +156,9 @@ def looped(clip: Path) -> tuple[object, ...]:
     encoded = clip.with_suffix(".h264.mp4")
     quietly("ffmpeg", "-y", "-i", clip, *H264, encoded).wait()
     return ("-re", "-stream_loop", "-1", "-i", encoded, "-c", "copy")
+
+
+def playable_frames(video: Path) -> int:
+    counting = ("-v", "quiet", "-count_frames", "-show_entries", "stream=nb_read_frames", "-of", "csv=p=0")
+    answer = subprocess.run(["ffprobe", *counting, video], capture_output=True, text=True).stdout.strip()
+    return int(answer) if answer.isdecimal() else 0

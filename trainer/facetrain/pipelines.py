@@ -121,7 +121,8 @@ def _dct(mask: str, subspace: str = "", *after: Any, metric: str = "l1") -> Pipe
 
 # fmt: off
 _ROWS = (
-    Pipeline("fusion", "joined features and a shipped base model; the default", PRETRAINED),
+    Pipeline("distilled", "a small shipped network; the default", PRETRAINED),
+    Pipeline("fusion", "joined Gabor and gradient features, and a shipped subspace", PRETRAINED),
     Pipeline("resnet", "dlib's ResNet, from --weights", PRETRAINED),
     Pipeline("onnx", "any embedder of 112x112 chips, from --weights", PRETRAINED),
     Pipeline("pixels-pca", "Eigenfaces", PIXELS, (GramPCA(100),), "nfl", counted=GramPCA, paper=_NN_L2),

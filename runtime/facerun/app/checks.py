@@ -45,6 +45,13 @@ def size(text: str) -> tuple[int, int]:
     return int(match[1]), int(match[2])
 
 
+def aspect(text: str) -> float:
+    match = re.fullmatch(r"(\d+(?:\.\d+)?)(?: ?[:/xX×] ?([1-9]\d*))?", text.strip())
+    if not match or not 0.2 <= (ratio := float(match[1]) / int(match[2] or 1)) <= 5:
+        raise UsageError("give the width and height of the view, such as 16:9 or 4:3")
+    return ratio
+
+
 def address(text: str) -> tuple[str, int]:
     match = re.fullmatch(r"(?:([\w.-]+|\[[\da-fA-F:]+\]):)?(\d+)", text)
     if not match or int(match[2]) > 65535:

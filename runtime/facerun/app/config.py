@@ -1,5 +1,8 @@
 """The TOML settings file, whose keys are the names of the flags."""
 
+import io
+import json
+import os
 import tomllib
 from collections.abc import Callable
 from pathlib import Path
@@ -14,14 +17,8 @@ _IN_ENVIRONMENT = {"password": "FACERUN_MQTT_PASSWORD", "token": "FACERUN_WEB_TO
 
 def read_config(path: Path) -> dict[str, Any]:
     """Return checked values by option name. No message repeats a value, as it may hold a password."""
-    with path.open("rb") as file:
-        data = file.read(_MAX_BYTES + 1)
-    if len(data) > _MAX_BYTES:
-        raise UsageError(f"{path} is over 1 MB, so it is not a settings file. Check the path.")
     try:
-        table = tomllib.loads(data.decode("utf-8-sig"))
-    except UnicodeDecodeError:
-        raise UsageError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+        table = tomllib.loads(_text(path))
     except tomllib.TOMLDecodeError as error:
         raise UsageError(f'{path}: {error}. Write each setting once, with text in quotes: camera = "csi"') from None
     settings = {}
@@ -38,6 +35,30 @@ def read_config(path: Path) -> dict[str, Any]:
     if len(settings.keys() & SOURCES) > 1:
         raise UsageError(f"{path} names more than one source. Keep one of camera, video and images.")
     return settings
+
+
+def load_environment(path: Path) -> None:
+    """Take up the file of secrets beside the settings. It outranks the environment, and so has one meaning."""
+    if not path.exists():
+        return
+    from dotenv.parser import parse_stream
+
+    for key, value, line, is_wrong in parse_stream(io.StringIO(_text(path), newline=None)):
+        if is_wrong or (key and (value is None or "\0" in value or not key.isidentifier())):
+            raise UsageError(f"{path}, line {line.line}: write each variable as NAME='value'.")
+        if key and value is not None:
+            os.environ[key] = value
+
+
+def _text(path: Path) -> str:
+    with path.open("rb") as file:
+        data = file.read(_MAX_BYTES + 1)
+    if len(data) > _MAX_BYTES:
+        raise UsageError(f"{path} is over 1 MB, so it is not a settings file. Check the path.")
+    try:
+        return data.decode(json.detect_encoding(data))
+    except UnicodeDecodeError:
+        raise UsageError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
 
 
 def _advice(name: str) -> str:

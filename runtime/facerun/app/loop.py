@@ -13,17 +13,18 @@ from facerun.sources.frames import Frame, Source
 
 log = logging.getLogger(__name__)
 _TICK_S = 0.5
+_HOLD_VISITS_S = 2.5  # after a camera is reported offline, since it may be back with the same people in view
 
 
 class Loop:
-    def __init__(self, recognizer: Recognizer, source: Source) -> None:
+    def __init__(self, recognizer: Recognizer, source: Source, stop: threading.Event | None = None) -> None:
         self.watcher = recognizer.watcher()
-        self.stop = threading.Event()
+        self.stop = stop or threading.Event()
         self.recognizer, self.source = recognizer, source
         self._outputs: Sequence[Output] = ()
         self._present: dict[int, str | None] = {}
         self._camera_problem: str | None = None
-        self._frames, self._fps = 0, 0.0
+        self._frames, self._fps, self._offline_s = 0, 0.0, 0.0
         self._ticked_s, self._frames_at_tick = time.monotonic(), 0
 
     def run(self, outputs: Sequence[Output]) -> None:
@@ -38,7 +39,9 @@ class Loop:
                     self._see(item)
                 elif item.problem and not self._camera_problem:
                     log.warning(f"Camera offline, trying again. {item.problem}")
-                    self._camera_problem = item.problem
+                    self._camera_problem, self._offline_s = item.problem, time.monotonic()
+                    self._report()
+                elif self._camera_problem and time.monotonic() - self._offline_s > _HOLD_VISITS_S:
                     self._announce(self.watcher.close())
                 if (now_s := time.monotonic()) - self._ticked_s >= _TICK_S:
                     self._tick(now_s)
@@ -83,6 +86,14 @@ class Loop:
 
     def _report(self) -> None:
         present, model = dict(self._present), self.recognizer.model
-        status = Status(model.current.people, present, self._camera_problem, model.problem, self._frames, self._fps)
+        status = Status(
+            model.current.people,
+            present,
+            self._camera_problem,
+            model.problem,
+            self._frames,
+            self._fps,
+            self.source.caution,
+        )
         for output in self._outputs:
             output.update(status)

@@ -3,6 +3,7 @@
 import logging
 import os
 import signal
+import threading
 from collections.abc import Callable
 from contextlib import ExitStack, closing
 from pkgutil import resolve_name
@@ -17,18 +18,20 @@ from facerun.sources.frames import Source
 log = logging.getLogger(__name__)
 # Each output's arguments; it is left out where the first is not set. Network libraries are extras, and slow to import.
 _OUTPUTS: dict[str, Callable[[Settings, Loop], tuple[Any, ...]]] = {
-    "facerun.outputs.annotated:AnnotatedVideo": lambda s, loop: (s.save, loop.source),
+    "facerun.outputs.annotated:AnnotatedVideo": lambda s, loop: (s.save, loop.source, s.video),
     "facerun.web.server:WebPage": lambda s, loop: (s.web, s.device, loop.recognizer, loop.watcher, loop.source),
     "facerun.outputs.mqtt.publisher:Publisher": lambda s, loop: (s.mqtt, s.mqtt_ca, s.device),
     "facerun.outputs.watchdog:Watchdog": lambda s, loop: (os.environ.get("NOTIFY_SOCKET"),),
 }
 
 
-def watch(settings: Settings, recognizer: Recognizer, source: Source, *more: Output) -> None:
+def watch(
+    settings: Settings, recognizer: Recognizer, source: Source, lines: Output, stop: threading.Event | None = None
+) -> None:
     """Run until the source ends or a signal comes."""
-    loop = Loop(recognizer, source)
+    loop = Loop(recognizer, source, stop)
 
-    def stop(*_: object) -> None:
+    def on_signal(*_: object) -> None:
         if loop.stop.is_set():  # A second signal does not wait.
             raise KeyboardInterrupt
         loop.stop.set()
@@ -37,7 +40,7 @@ def watch(settings: Settings, recognizer: Recognizer, source: Source, *more: Out
         rows = ((name, arguments(settings, loop)) for name, arguments in _OUTPUTS.items())
         outputs = [stack.enter_context(closing(resolve_name(name)(*given))) for name, given in rows if given[0]]
         for number in (signal.SIGINT, signal.SIGTERM):
-            stack.callback(signal.signal, number, signal.signal(number, stop))
+            stack.callback(signal.signal, number, signal.signal(number, on_signal))
         if source.live and os.isatty(2):
             log.info("Watching %s. Ctrl-C stops.", source.label)
-        loop.run([*outputs, *more])
+        loop.run([*outputs, lines])

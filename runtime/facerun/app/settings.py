@@ -11,7 +11,7 @@ from facerun.core.files import default_model_folder
 SOURCES = ("camera", "video", "images")
 # The commands that take a setting. "watch" and "images" are facerun itself, on a video or on photos.
 _VIDEO, _BOTH = ("watch", "enroll", "bench", "doctor"), ("watch", "images")
-_ALL = (*_VIDEO, "images", "forget", "people", "import", "service")
+_ALL = (*_VIDEO, "images", "forget", "people", "import", "service", "token")
 
 
 class Option(NamedTuple):
@@ -44,10 +44,13 @@ class Settings:
         1, (*_BOTH, "enroll", "bench"), "threads for recognition and for decoding (default: 1)",
         checks.number(int, 1, 256), "N")
     min_face: int | None = _option(
-        None, (*_BOTH, "bench"), "the smallest face to find (default: 1/15 of the longer side)",
+        None, (*_BOTH, "bench"), "the smallest face to find (default: 40 pixels, from 640x480 to 1080p)",
         checks.number(int, 10, 10000), "PX")
     cropped: bool = _option(False, ("images", "enroll"), "each photo is exactly one face")
     rotate: int = _option(0, _VIDEO, "turn frames clockwise by 90, 180 or 270", checks.rotation, "DEGREES")
+    aspect: float | None = _option(
+        None, _VIDEO, "the true shape of a squeezed picture, such as 16:9 (default: as the video declares)",
+        checks.aspect, "W:H")
     size: tuple[int, int] | None = _option(
         None, _VIDEO, "ask the camera for this size, and shrink larger frames to fit it", checks.size, "WxH")
     fps: float | None = _option(
@@ -64,7 +67,7 @@ class Settings:
         checks.host_name, _BOTH, "this device's name in MQTT and on the page (default: the host name)",
         checks.device, "NAME")
     web: tuple[str, int] | None = _option(
-        None, ("watch", "doctor"), "serve the page; a HOST beyond this machine needs $FACERUN_WEB_TOKEN",
+        None, ("watch", "doctor"), "serve the page, which asks for what 'facerun token' prints",
         checks.address, "[HOST:]PORT")
 # fmt: on
 

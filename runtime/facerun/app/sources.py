@@ -6,38 +6,45 @@ from contextlib import closing, contextmanager
 
 from facerun.app.settings import Settings
 from facerun.core.errors import FacerunError
-from facerun.sources.csi import has_csi_camera, open_csi
-from facerun.sources.ffmpeg import VideoFile, is_recording, open_stream
+from facerun.sources.csi import csi_pictures, open_csi, sensor_modes
 from facerun.sources.frames import Frame, Framing, Gap, Source
-from facerun.sources.live import LiveCamera
+from facerun.sources.live import LiveCamera, Pictures
+from facerun.sources.recording import VideoFile, is_recording
+from facerun.sources.stream import open_stream
 from facerun.sources.usb import UsbCamera
 
 
-def _usb(camera: str, framing: Framing, threads: int) -> Source:
+def _usb(camera: str, framing: Framing, threads: int) -> LiveCamera:
     usb = UsbCamera(camera, framing)
-    try:
-        return LiveCamera(f"camera {camera}", usb.pictures, framing)
-    except FacerunError:
-        # With a camera module, /dev/video0 is its bare receiver, which opens and gives nothing.
-        if camera != "0" or usb.has_usb_driver() or not has_csi_camera():
-            raise
-    return open_csi("csi", framing, threads)
+
+    def pictures() -> Pictures:
+        try:
+            yield from usb.pictures()
+        except FacerunError:
+            # With a camera module, /dev/video0 is its bare receiver, which opens and gives nothing.
+            if camera != "0" or usb.has_worked or usb.has_usb_driver() or not sensor_modes(0):
+                raise
+        yield from csi_pictures(0, framing)
+
+    return LiveCamera(f"camera {camera}", pictures, framing)
 
 
 # The first pattern that fits says how a camera is opened.
-_CAMERAS: dict[str, Callable[[str, Framing, int], Source]] = {r"\w+://": open_stream, "(?i)csi": open_csi, "": _usb}
+_CAMERAS: dict[str, Callable[[str, Framing, int], LiveCamera]] = {r"\w+://": open_stream, "(?i)csi": open_csi, "": _usb}
 
 
-def open_source(settings: Settings) -> Source:
-    """Open the video or the camera, and raise FacerunError unless it gives a frame."""
-    framing = Framing(settings.size, settings.fps, settings.rotate)
+def open_source(settings: Settings, *, patient: bool = False) -> Source:
+    """Open the video or the camera. One that gives no frame raises FacerunError, or if `patient` starts offline."""
+    framing = Framing(settings.size, settings.fps, settings.rotate, settings.aspect)
     location = re.sub(r"^\w+://", lambda scheme: scheme[0].lower(), settings.video or settings.camera or "0")
     if settings.video and (
         is_recording(location) if "://" in location else not re.match("/dev/(video|v4l/)", location)
     ):
         return VideoFile(location, framing, settings.threads)
     opener = next(opener for pattern, opener in _CAMERAS.items() if re.match(pattern, location))
-    return opener(location, framing, settings.threads)
+    camera = opener(location, framing, settings.threads)
+    camera.await_frame(patient=patient)
+    return camera
 
 
 @contextmanager

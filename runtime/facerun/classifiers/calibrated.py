@@ -26,11 +26,14 @@ class Calibrated:
     scales: Floats  # (people,)
 
     def __call__(self, probes: Sequence[Floats]) -> Floats:
-        gaps = np.maximum(1 - unit(np.concatenate(probes)) @ self.centres.T, 0)
-        nearest = gaps.argmin(axis=1)[:, None]
-        least = gaps.min(axis=1, keepdims=True)
-        # The cosine alone picks the nearest person: a low threshold must not win a face that is more like someone else.
-        return np.maximum(gaps * self.scales, gaps + least * (self.scales[nearest] - 1))
+        return in_cosine_order(unit(np.concatenate(probes)) @ self.centres.T, self.scales)
+
+
+def in_cosine_order(cosines: Floats, scales: Floats) -> Floats:
+    """Return (1 - cosines) * scales, except that a low threshold must not win a face that is more like someone else."""
+    gaps = np.maximum(1 - cosines, 0)
+    scaled, nearest = gaps * scales, (np.arange(len(gaps))[:, None], gaps.argmin(axis=1)[:, None])
+    return np.maximum(scaled, gaps + (scaled[nearest] - gaps[nearest]))
 
 
 def build(gallery: Gallery, metric: str, false_accept: float, level: float, slope: float, **stored: Any) -> Calibrated:
@@ -41,15 +44,15 @@ def build(gallery: Gallery, metric: str, false_accept: float, level: float, slop
     """
     centres, similarity = centres_and_self_similarity(gallery)
     offset = np.interp(np.nan_to_num(similarity, nan=stored["lone_likeness"]), stored["likenesses"], stored["lifts"])
-    if others := len(centres) - 1:
+    members = centres[[name != STRANGER for name in gallery.names]]
+    if (others := len(members) - 1) > 0:
         # The members are strangers to each other, seen by the same camera. Few of them say little,
         # so their mean cosine counts only beyond its standard error.
-        total = centres.sum(axis=0, dtype=np.float64)
-        cohort = np.arctanh(np.clip((total @ total / len(centres) - 1) / others, -0.999, 0.999))
+        total = members.sum(axis=0, dtype=np.float64)
+        cohort = np.arctanh(np.clip((total @ total / len(members) - 1) / others, -0.999, 0.999))
         excess = cohort - stored["typical"] - slope / np.sqrt(others)
         offset = np.maximum(offset, min(stored["cohort_gain"] * excess, stored["most_lift"]))
-    people = max(1, sum(name != STRANGER for name in gallery.names))
-    thresholds = np.tanh(level - slope * NormalDist().inv_cdf(false_accept / people) + offset)
+    thresholds = np.tanh(level - slope * NormalDist().inv_cdf(false_accept / max(1, len(members))) + offset)
     return Calibrated(centres, (1 / np.maximum(1 - thresholds, 1e-4)).astype(np.float32))
 
 

@@ -12,8 +12,10 @@ from facerun.core.errors import FacerunError
 
 def _run() -> int:
     command, settings, operands = parse(sys.argv[1:])
-    # Both are read when their library loads. OpenCV's own messages repeat URLs with their passwords.
-    os.environ.update(OPENBLAS_NUM_THREADS=str(settings.threads), OPENCV_LOG_LEVEL="SILENT")
+    # These are read when their library loads. OpenCV's and FFmpeg's messages repeat URLs with their passwords.
+    os.environ.update(
+        OPENBLAS_NUM_THREADS=str(settings.threads), OPENCV_LOG_LEVEL="SILENT", OPENCV_FFMPEG_LOGLEVEL="-8"
+    )
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         module = import_module(f"facerun.cli.commands.{'import_model' if command == 'import' else command}")

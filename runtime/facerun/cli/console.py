@@ -5,6 +5,7 @@ import logging
 import os
 import re
 import sys
+import warnings
 from argparse import ArgumentParser, ArgumentTypeError
 from collections.abc import Callable, Mapping
 from typing import NoReturn
@@ -35,9 +36,13 @@ def warn(message: str) -> None:
     print(message, file=sys.stderr, flush=True)
 
 
+def line_of(record: Mapping[str, object], readable: str, *, as_json: bool) -> str:
+    """Return one result: as JSON when asked for or when a program reads it, else as a line for people."""
+    return json.dumps(record, ensure_ascii=False) if as_json or not sys.stdout.isatty() else readable
+
+
 def emit(record: Mapping[str, object], readable: str, *, as_json: bool) -> None:
-    """Print one result: as JSON when asked for or when a program reads it, else as a line for people."""
-    print(json.dumps(record, ensure_ascii=False) if as_json or not sys.stdout.isatty() else readable, flush=True)
+    print(line_of(record, readable, as_json=as_json), flush=True)
 
 
 def exit_code(program: str, command: Callable[[], int]) -> int:
@@ -45,8 +50,12 @@ def exit_code(program: str, command: Callable[[], int]) -> int:
     # Names are not ASCII and file names need not be valid UTF-8, whatever the locale says.
     if reconfigure := getattr(sys.stdout, "reconfigure", None):
         reconfigure(encoding="utf-8", errors="backslashreplace")
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # for child processes and libraries that import onnxruntime, too
+    # Flaws in metadata are common, harmless here, and would reach users as lines of Pillow's source.
+    warnings.filterwarnings("ignore", module=r"PIL\.")
     log = logging.getLogger(program)
-    log.handlers, log.level = [logging.StreamHandler()], logging.INFO
+    log.handlers = [logging.StreamHandler()]
+    log.setLevel(logging.INFO)
     try:
         return command()
     except FacerunError as error:

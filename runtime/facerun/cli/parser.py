@@ -33,6 +33,7 @@ _COMMANDS: dict[str, tuple[str, dict[str, dict[str, Any]]]] = {
     ),
     "bench": ("time recognition on this device", {}),
     "doctor": ("check the libraries, model, camera and broker", {}),
+    "token": ("print the token of the page and the API", {}),
     "service": ("print a systemd unit that runs facerun with a settings file", {}),
 }
 
@@ -91,9 +92,10 @@ def parse(argv: Sequence[str]) -> Invocation:
     values: dict[str, Any] = {}
     typed = {name: operands.pop(name) for name in OPTIONS if name in operands}
     if config := typed.get("config") or os.environ.get("FACERUN_CONFIG"):
-        from facerun.app.config import read_config
+        from facerun.app.config import load_environment, read_config
 
         values = read_config(Path(config)) | {"config": Path(config)}
+        load_environment(Path(config).with_suffix(".env"))
     values = {name: value for name, value in values.items() if not (name in SOURCES and typed.keys() & SOURCES)} | typed
     values["images"] = tuple(values.get("images", ()))
     settings = Settings(**{name.replace("-", "_"): value for name, value in values.items()})
@@ -105,4 +107,6 @@ def parse(argv: Sequence[str]) -> Invocation:
             raise UsageError(f"--{name} goes with {other} only.")
     if "stranger" in operands and operands.pop("stranger") == (operands["name"] is not None):
         raise UsageError(f"Give either a name or --stranger. See 'facerun {command} --help'.")
+    if not command and "video" in typed:
+        operands["live_only"] = [name for name in ("mqtt", "web", "save") if values.get(name) and name not in typed]
     return Invocation(command or mode, settings, operands)

@@ -1,22 +1,39 @@
 """Where files go, and writing them so that a power cut leaves the old content or the new. Imports nothing heavy."""
 
 import os
+from contextlib import suppress
+from io import FileIO
+from itertools import count
 from pathlib import Path
 
 
-def default_model_folder() -> Path:
-    if chosen := os.environ.get("FACERUN_MODEL"):
-        return Path(chosen).expanduser()
+def data_folder() -> Path:
     from platformdirs import unix, windows  # Not macOS's own rule: models there are under ~/.local/share too.
 
-    return (windows.Windows if os.name == "nt" else unix.Unix)("facerun", appauthor=False).user_data_path / "model"
+    return (windows.Windows if os.name == "nt" else unix.Unix)("facerun", appauthor=False).user_data_path
+
+
+def default_model_folder() -> Path:
+    return Path(chosen).expanduser() if (chosen := os.environ.get("FACERUN_MODEL")) else data_folder() / "model"
+
+
+def create_beside(path: Path) -> FileIO:
+    """Open a new file for the owner alone. If the name is taken, it gets a number: door.mp4, door-2.mp4 and so on."""
+    for number in count(1):
+        with suppress(FileExistsError):
+            return FileIO(path.with_stem(f"{path.stem}-{number}") if number > 1 else path, "x", opener=_private)
+    raise AssertionError
+
+
+def _private(path: str, flags: int) -> int:
+    return os.open(path, flags, 0o600)
 
 
 def write_atomically(path: Path, data: bytes) -> None:
     """Write all or nothing, synced, and for the owner alone: faces and embeddings are biometric data."""
     draft = path.with_name(f".facerun-{os.urandom(6).hex()}")
     try:
-        with open(draft, "xb", opener=lambda file, flags: os.open(file, flags, 0o600)) as file:
+        with open(draft, "xb", opener=_private) as file:
             file.write(data)
             file.flush()
             os.fsync(file.fileno())

@@ -12,8 +12,6 @@ import numpy as np
 from facerun.core.arrays import Floats
 
 Network = Callable[[Floats], Floats]
-# From 1.29, onnxruntime otherwise keeps a device id and an event log, and sends them to its maker.
-os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 
 def shipped(name: str) -> Path:
@@ -40,6 +38,8 @@ def load_network(graph: bytes, threads: int = 1) -> Network:
 
         return forward
 
+    # From 1.29, onnxruntime otherwise keeps a device id and an event log, and sends them to its maker.
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
     import onnxruntime  # Slow to import, and listing the gallery does not need it.
 
     options = onnxruntime.SessionOptions()

@@ -9,6 +9,19 @@ Box = tuple[int, int, int, int]  # x, y, width, height in pixels of the upright 
 EventKind = Literal["arrived", "identified", "left"]
 
 
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """One embedded view of a face."""
+
+    embedding: Floats  # (rows, components)
+    quality: float  # 0 to 1, for choosing among views of one face
+    reject_reason: str | None = None  # why this face can be given no name
+
+    @property
+    def usable(self) -> bool:
+        return self.reject_reason is None
+
+
 @dataclass(frozen=True, slots=True)
 class Face:
     name: str | None  # None for a stranger, or a face too poor to judge

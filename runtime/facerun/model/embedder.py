@@ -7,18 +7,19 @@ import numpy as np
 
 from facerun.core.arrays import Floats, Pixels
 from facerun.core.network import Network, load_network
+from facerun.core.results import Sample
 from facerun.core.stages import stage
 from facerun.model.model import NETWORK, SUBSPACE_NPZ, SUBSPACE_ONNX, Model
 from facerun.model.projection import Projection
 from facerun.model.recipe import build_extractor
 from facerun.vision.detect import Detection
-from facerun.vision.view import View, view_of
+from facerun.vision.view import View, grade, view_of
 
 
 class Embedder:
     def __init__(self, model: Model, threads: int = 1) -> None:
         files = model.files
-        self.geometry = model.recipe.chip
+        self.geometry, self._min_confidence = model.recipe.chip, model.recipe.min_confidence
         self.extract = build_extractor(
             model.recipe, load_network(files[NETWORK], threads) if NETWORK in files else None
         )
@@ -32,18 +33,25 @@ class Embedder:
         with stage("align"):
             return view_of(image, face, self.geometry)
 
-    def many(self, chips: Sequence[Pixels]) -> list[Floats]:
-        """The projection's matrix, which is megabytes, is read once."""
-        if not chips:
-            return []
+    def samples(self, views: Sequence[View]) -> list[Sample]:
+        """Embed and grade several faces. The projection's matrix, which may be megabytes, is read once."""
         with stage("features"):
-            features = [self.extract(chip) for chip in chips]
+            features = [self.extract(view.chip) for view in views]
+            grades = [grade(view, self._confidence(rows)) for view, rows in zip(views, features, strict=True)]
         with stage("project"):
-            rows = np.concatenate(features)
-            embeddings = self.project(rows) if len(rows) else rows
-        ends = accumulate(len(one) for one in features)
-        return [embeddings[end - len(one) : end] for one, end in zip(features, ends, strict=True)]
+            embeddings = self._projected(np.concatenate(features)) if views else np.zeros(0)
+        counts = [len(rows) for rows in features]
+        return [
+            Sample(embeddings[end - count : end], quality, reason if count else "the face has no keypoint")
+            for count, end, (quality, reason) in zip(counts, accumulate(counts), grades, strict=True)
+        ]
 
     def __call__(self, chip: Pixels) -> Floats:
         """Return float32 (rows, components). A chip with no keypoint gives no row."""
-        return self.many([chip])[0]
+        return self._projected(self.extract(chip))
+
+    def _confidence(self, features: Floats) -> float | None:
+        return float(np.linalg.norm(features)) / self._min_confidence if self._min_confidence else None
+
+    def _projected(self, features: Floats) -> Floats:
+        return self.project(features) if len(features) else features

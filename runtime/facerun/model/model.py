@@ -5,7 +5,9 @@ from dataclasses import dataclass
 from facerun.classifiers.gallery import Gallery
 from facerun.model.recipe import Recipe
 
+DEFAULT_PIPELINE = "distilled"
 SUBSPACE_ONNX, SUBSPACE_NPZ, NETWORK = "subspace.onnx", "subspace.npz", "network.onnx"
+COHORT = "cohort.npz"
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -14,5 +16,5 @@ class Model:
     threshold: float  # a face nearer than this gets the name
     space: str  # Embeddings compare only between models with the same space.
     fitted_on_household: bool  # whether the subspace or threshold was learned from the gallery's people
-    files: dict[str, bytes]  # SUBSPACE_ONNX or SUBSPACE_NPZ, and NETWORK for a network feature
+    files: dict[str, bytes]  # SUBSPACE_ONNX or SUBSPACE_NPZ, and NETWORK and COHORT where the recipe needs them
     gallery: Gallery

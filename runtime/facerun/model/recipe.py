@@ -1,12 +1,16 @@
 """The settings that a device needs to repeat what the trainer did, and the stages that they name."""
 
+import io
 from dataclasses import asdict, dataclass, field, replace
 from importlib import import_module
 from importlib.util import find_spec
 from typing import Any
 
+import numpy as np
+
 from facerun.classifiers import Classifier
 from facerun.classifiers.gallery import Gallery
+from facerun.core.arrays import Floats
 from facerun.core.errors import FacerunError
 from facerun.core.network import Network
 from facerun.features import Extractor
@@ -25,17 +29,23 @@ class Recipe:
     classifier: str = "nn"  # a module of facerun.classifiers
     classifier_settings: dict[str, Any] = field(default_factory=dict)
     metric: str = "l2"
+    min_confidence: float = (
+        0.0  # Where the length of a feature is its network's confidence, a shorter one gets no name.
+    )
+    cohort: Floats | None = field(default=None, compare=False)  # average faces for the classifier; a file of its own
 
     @classmethod
-    def from_json(cls, record: dict[str, Any]) -> "Recipe":
+    def from_json(cls, record: dict[str, Any], cohort: bytes | None = None) -> "Recipe":
         chip = record["chip"] | {"template_xy": tuple(map(tuple, record["chip"]["template_xy"]))}
-        return replace(cls(**record), chip=ChipGeometry(**chip))
+        faces = np.load(io.BytesIO(cohort))["faces"].astype(np.float32) if cohort else None
+        return replace(cls(**record), chip=ChipGeometry(**chip), cohort=faces)
 
     def to_json(self) -> dict[str, Any]:
-        """A key that older recipes lack is left out while it is unused, so that their `space` stays the same."""
-        record = asdict(self)
-        if not self.chip.fit_in_chip:
-            del record["chip"]["fit_in_chip"]
+        """Keys that the first release lacks are left out while unused, so that its models keep their `space`."""
+        record = asdict(replace(self, cohort=None))
+        for table, key in ((record["chip"], "fit_in_chip"), (record, "min_confidence"), (record, "cohort")):
+            if not table[key]:
+                del table[key]
         return record
 
 
@@ -48,7 +58,8 @@ def build_extractor(recipe: Recipe, network: Network | None = None) -> Extractor
 
 def build_classifier(recipe: Recipe, gallery: Gallery) -> Classifier:
     """The gallery must hold someone."""
-    return _builder("classifiers", recipe.classifier)(gallery, recipe.metric, **recipe.classifier_settings)
+    settings = recipe.classifier_settings | ({} if recipe.cohort is None else {"cohort": recipe.cohort})
+    return _builder("classifiers", recipe.classifier)(gallery, recipe.metric, **settings)
 
 
 def _builder(package: str, name: str) -> Any:

@@ -1,21 +1,26 @@
 """Photos and videos with boxes and names drawn on."""
 
+import logging
 import os
 from collections.abc import Sequence
+from io import BufferedWriter, FileIO
 from pathlib import Path
 
 import cv2
 
 from facerun.core.arrays import Pixels
 from facerun.core.errors import FacerunError, UsageError
+from facerun.core.files import create_beside
 from facerun.core.results import Face
 from facerun.outputs.base import Output
+from facerun.outputs.lettering import lettering
+from facerun.outputs.recorder import FORMATS, Recorder
 from facerun.sources.frames import Frame, Source
 from facerun.vision.geometry import to_bgr
 
 PHOTO_SUFFIXES = (".jpg", ".jpeg", ".png", ".webp", ".bmp", ".tif", ".tiff")
-_CODECS = {".mp4": "mp4v", ".m4v": "mp4v", ".mov": "mp4v", ".mkv": "mp4v", ".avi": "MJPG"}
-_NAMED_BGR, _STRANGER_BGR, _FONT = (120, 210, 70), (60, 180, 250), cv2.FONT_HERSHEY_SIMPLEX
+_NAMED_BGR, _STRANGER_BGR = (120, 210, 70), (60, 180, 250)
+log = logging.getLogger(__name__)
 
 
 def annotate(pixels: Pixels, faces: Sequence[Face]) -> Pixels:
@@ -26,52 +31,51 @@ def annotate(pixels: Pixels, faces: Sequence[Face]) -> Pixels:
     for face in faces:
         x, y, width, height = face.box
         label, colour = (face.name, _NAMED_BGR) if face.name else ("stranger", _STRANGER_BGR)
-        (text_width, text_height), descent = cv2.getTextSize(label, _FONT, scale, pen)
-        tag_width, tag_height = text_width + 6 * pen, text_height + descent + 4 * pen
-        left, top = max(0, min(x - pen, canvas.shape[1] - tag_width)), max(0, y - tag_height)
+        ink = lettering(label, scale, pen)[: len(canvas), : canvas.shape[1], None]
+        left, top = max(0, min(x - pen, canvas.shape[1] - ink.shape[1])), max(0, y - len(ink))
         cv2.rectangle(canvas, (x, y), (x + width, y + height), colour, pen + 1)
-        cv2.rectangle(canvas, (left, top), (left + tag_width, top + tag_height), colour, cv2.FILLED)
-        origin = (left + 3 * pen, top + text_height + 2 * pen)
-        cv2.putText(canvas, label, origin, _FONT, scale, (0, 0, 0), pen, cv2.LINE_AA)
+        canvas[top : top + len(ink), left : left + ink.shape[1]] = (1 - ink / 255) * colour
     return canvas
 
 
 def save_photo(path: Path, pixels: Pixels, faces: Sequence[Face]) -> None:
-    path.write_bytes(cv2.imencode(path.suffix, annotate(pixels, faces))[1].tobytes())
+    with _created(path) as file, BufferedWriter(file) as whole:
+        whole.write(cv2.imencode(path.suffix, annotate(pixels, faces))[1].tobytes())
+
+
+def _created(path: Path) -> FileIO:
+    file = create_beside(path)
+    if file.name != path:
+        log.warning("%s exists and is kept, so this one is %s.", path, file.name)
+    return file
 
 
 class AnnotatedVideo(Output):
-    def __init__(self, path: Path, source: Source) -> None:
-        if path.suffix.lower() not in _CODECS:
-            raise UsageError(f"--save needs a file name that ends in one of {', '.join(_CODECS)}.")
-        if path.exists() and Path(source.label).exists() and path.samefile(source.label):
+    def __init__(self, path: Path, source: Source, video: str | None) -> None:
+        if path.suffix.lower() not in FORMATS:
+            raise UsageError(f"--save needs a file name that ends in one of {', '.join(FORMATS)}.")
+        if video and path.resolve() == Path(video.removeprefix("file://")).resolve():
             raise UsageError(f"--save would overwrite {path}, which is being read. Choose another name.")
         if not os.access(path.parent, os.W_OK):
             raise FacerunError(f"Cannot write in {path.parent}. Create the folder, or choose another place for --save.")
-        self._path, self._source = path, source
-        self._writer: cv2.VideoWriter | None = None
-        self._size_wh, self._written, self._written_to_s = (0, 0), 0, float("-inf")
+        self._path, self._source, self._written_to_s = path, source, float("-inf")
+        self._recorder: Recorder | None = None
 
     def show(self, frame: Frame, faces: Sequence[Face]) -> None:
         copies = self._copies(frame.time_s) if self._source.live else 1
         if not copies:
             return
         canvas = annotate(frame.bgr(), faces)
-        self._writer = self._writer or self._open(canvas)
-        if canvas.shape[1::-1] != self._size_wh:  # A camera can come back with another size.
-            canvas = cv2.resize(canvas, self._size_wh)
+        size_wh = canvas.shape[1], len(canvas)
+        self._recorder = self._recorder or Recorder(_created(self._path), self._source.fps, size_wh)
+        if size_wh != self._recorder.size_wh:  # A camera can come back with another size.
+            canvas = cv2.resize(canvas, self._recorder.size_wh)
         for _ in range(copies):
-            self._writer.write(canvas)
-        self._written += copies
+            self._recorder.write(canvas)
 
     def close(self) -> None:
-        if not self._writer:
-            return
-        self._writer.release()
-        # OpenCV does not report a failed write.
-        saved = cv2.VideoCapture(str(self._path.absolute()), cv2.CAP_FFMPEG)
-        if saved.get(cv2.CAP_PROP_FRAME_COUNT) < 0.99 * self._written - 1 or not saved.isOpened():
-            raise FacerunError(f"{self._path} was not written in full. Free some space on its disk.")
+        if self._recorder:
+            self._recorder.close()
 
     def _copies(self, time_s: float) -> int:
         """Repeat or drop a camera's frame so that the file plays at true speed. Time spent offline is left out."""
@@ -80,11 +84,3 @@ class AnnotatedVideo(Output):
         copies = max(0, round((time_s - self._written_to_s) * self._source.fps))
         self._written_to_s += copies / self._source.fps
         return copies
-
-    def _open(self, canvas: Pixels) -> cv2.VideoWriter:
-        self._size_wh = (canvas.shape[1], canvas.shape[0])
-        codec = cv2.VideoWriter.fourcc(*_CODECS[self._path.suffix.lower()])
-        writer = cv2.VideoWriter(str(self._path.absolute()), cv2.CAP_FFMPEG, codec, self._source.fps, self._size_wh)
-        if not writer.isOpened():
-            raise FacerunError(f"Cannot write {self._path}. Check its permissions and the free space.")
-        return writer

@@ -16,6 +16,7 @@ class Status:
     model_problem: str | None
     frames: int
     fps: float
+    camera_caution: str | None = None  # why a camera that works is not seen in full
 
     def who(self) -> dict[str, Any]:
         names = list(self.present.values())

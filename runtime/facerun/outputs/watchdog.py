@@ -18,7 +18,8 @@ class Watchdog(Output):
         self._send("READY=1")
 
     def update(self, status: Status) -> None:
-        text = status.camera_problem or status.model_problem or f"Watching at {status.fps:.0f} frames a second."
+        text = status.camera_problem or status.model_problem or status.camera_caution
+        text = text or f"Watching at {status.fps:.0f} frames a second."
         self._send(f"STATUS={text}" + ("\nWATCHDOG=1" if self._watched else ""))
 
     def close(self) -> None:

@@ -11,7 +11,7 @@ from facerun.core.arrays import Floats
 from facerun.core.errors import FacerunError
 from facerun.core.network import shipped
 from facerun.model.folder import DamagedModelError, has_model, read_model, update_model
-from facerun.model.model import Model
+from facerun.model.model import DEFAULT_PIPELINE, Model
 from facerun.people.names import clean_name
 
 
@@ -22,7 +22,7 @@ def people(folder: Path) -> dict[str, int]:
 
 def model_or_base(folder: Path) -> Model:
     """Return the folder's model or, where there is none yet, the default pipeline with nobody in it."""
-    return read_model(folder if has_model(folder) else shipped("fusion"))
+    return read_model(folder if has_model(folder) else shipped(DEFAULT_PIPELINE))
 
 
 def add_samples(folder: Path, name: str | None, samples: Sequence[Floats], space: str) -> int:
@@ -121,7 +121,7 @@ def _not_in(gallery: Gallery, other: Gallery) -> Gallery:
         held = other.embeddings[_rows_of(other, name)]
         for index in np.flatnonzero(_rows_of(gallery, name)):
             row = gallery.embeddings[index]
-            is_new[index] = np.linalg.norm(held - row, axis=1).min() > 1e-3 * np.linalg.norm(row)
+            is_new[index] = np.linalg.norm(held - row, axis=1).min() > 0.05 * np.linalg.norm(row)
     return gallery.only(is_new)
 
 

@@ -13,15 +13,17 @@ from facerun.core.arrays import Floats, Pixels
 from facerun.core.network import shipped
 from facerun.model.embedder import Embedder
 from facerun.model.folder import read_model
+from facerun.model.model import DEFAULT_PIPELINE
 from facerun.sources.photos import UnreadablePhotoError, read_photo
 from facerun.vision.align import ChipGeometry
 from facerun.vision.detect import Detector
-from facerun.vision.view import View, view_of, view_of_crop
+from facerun.vision.view import View, grade, view_of, view_of_crop
 
 # Cosines between the default pipeline's embeddings, which do the screening whatever is being trained.
 AGREES = 0.25  # with the person's other photos; few strangers reach it
 STRANGERS_AGREE = 0.17  # Above this an odd photo is more likely the person in another light, which is worth having.
 LEAD = 0.12  # over the next face in the same photo
+BACKGROUND = 0.3  # A face under this share of the largest one's height is a passer-by's.
 
 
 class UnusablePhotoError(Exception):
@@ -54,18 +56,22 @@ class Screener:
         raise UnusablePhotoError("no face found")
 
     def faces_in(self, image: Pixels) -> list[Candidate]:
-        return [self._candidate(partial(view_of, image, face)) for face in self.detector.detect(image)]
+        faces = self.detector.detect(image)
+        near = [face for face in faces if face.rbox.size >= BACKGROUND * faces[0].rbox.size]
+        return [self._candidate(partial(view_of, image, face)) for face in near]
 
     def _candidate(self, view_for: Callable[[ChipGeometry], View]) -> Candidate:
         reference = _reference()
         plain = view_for(reference.geometry)
+        (sample,) = reference.samples([plain])
         view = plain if self._geometry == reference.geometry else view_for(self._geometry)
-        return Candidate(view.chip, unit(reference(plain.chip)[0]), plain.reject_reason, plain.quality)
+        reason = (None if view is plain else grade(view)[1]) or sample.reject_reason
+        return Candidate(view.chip, unit(sample.embedding[0]), reason, sample.quality)
 
 
 @cache
 def _reference() -> Embedder:
-    return Embedder(read_model(shipped("fusion")))
+    return Embedder(read_model(shipped(DEFAULT_PIPELINE)))
 
 
 def choose_faces(photos: list[list[Candidate]]) -> list[Candidate | str]:

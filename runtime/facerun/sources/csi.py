@@ -7,7 +7,7 @@ import shutil
 import subprocess
 import time
 from functools import partial
-from typing import IO, cast
+from typing import IO, NamedTuple, cast
 
 import cv2
 import numpy as np
@@ -15,21 +15,40 @@ import numpy as np
 from facerun.core.arrays import Pixels
 from facerun.core.errors import FacerunError
 from facerun.sources.frames import Framing
-from facerun.sources.live import OPEN_TIMEOUT_S, READ_TIMEOUT_S, LiveCamera, Pictures
+from facerun.sources.live import OPEN_TIMEOUT_S, READ_TIMEOUT_S, LiveCamera, Pause, Pictures
 
 
 def _program() -> str | None:
     return shutil.which("rpicam-vid") or shutil.which("libcamera-vid")
 
 
-def has_csi_camera() -> bool:
-    if not (program := _program()):
-        return False
+class Mode(NamedTuple):
+    bits: int
+    width: int
+    height: int
+    fps: float
+    field: int  # how many of the sensor's pixels it covers
+
+
+def sensor_modes(number: int) -> list[Mode]:
+    """Return the modes that a camera lists, or none if there is no such camera."""
     try:
-        listing = subprocess.run([program, "--list-cameras"], capture_output=True, timeout=OPEN_TIMEOUT_S)
-    except subprocess.TimeoutExpired:
-        return False
-    return re.search(rb"^\d+ : ", listing.stdout + listing.stderr, re.MULTILINE) is not None
+        command = [_program() or "rpicam-vid", "--list-cameras"]
+        listing = subprocess.run(command, capture_output=True, timeout=OPEN_TIMEOUT_S, text=True, errors="replace")
+    except (OSError, subprocess.TimeoutExpired):
+        return []
+    own = "".join(re.findall(rf"(?ms)^{number} : .*?(?=^\d+ : |\Z)", listing.stdout + listing.stderr))
+    return [
+        Mode(int(bits), int(width), int(height), float(fps), int(across) * int(down))
+        for bits, sizes in re.findall(r"'\D+(\d+)\w*' :([^']*)", own)
+        for width, height, fps, across, down in re.findall(r"(\d+)x(\d+) \[([\d.]+) fps - .*?/(\d+)x(\d+) crop", sizes)
+    ]
+
+
+def widest_mode(modes: list[Mode], width: int, fps: float) -> Mode:
+    """Of the modes that see the whole scene, return the smallest that is fast and large enough."""
+    whole = [mode for mode in modes if mode.field > 0.95 * max(other.field for other in modes)]
+    return min(whole, key=lambda mode: (mode.fps < fps, mode.width < width, abs(mode.width - width), -mode.bits))
 
 
 def yuv420_to_bgr(planes: Pixels) -> Pixels:
@@ -40,18 +59,22 @@ def yuv420_to_bgr(planes: Pixels) -> Pixels:
 
 
 def open_csi(camera: str, framing: Framing, threads: int) -> LiveCamera:
-    return LiveCamera("CSI camera", partial(_pictures, int(camera[4:] or 0), framing), framing)
+    return LiveCamera("CSI camera", partial(csi_pictures, int(camera[4:] or 0), framing), framing)
 
 
-def _pictures(number: int, framing: Framing) -> Pictures:
+def csi_pictures(number: int, framing: Framing) -> Pictures:
     if not (program := _program()):
         raise FacerunError("The CSI camera needs rpicam-vid. Run 'sudo apt install rpicam-apps-lite'.")
     # Only widths that divide by 128 come without row padding on every Pi; the framing shrinks the excess away.
     wanted_width, wanted_height = framing.size_wh or (640, 480)
     width = -(-wanted_width // 128) * 128
-    height = round(wanted_height * width / wanted_width / 2) * 2
+    # Left to itself it picks a cropped mode for a small picture, and crops again to the picture's shape.
+    mode = widest_mode(modes, width, framing.fps or 15) if (modes := sensor_modes(number)) else None
+    height = round(width * (mode.height / mode.width if mode else wanted_height / wanted_width) / 8) * 8
+    yield Pause(OPEN_TIMEOUT_S)
     command = [program, "-t", "0", "-n", "--codec", "yuv420", "--width", str(width), "--height", str(height)]
     command += ["--framerate", f"{framing.fps or 15:g}", "--flush", "-o", "-"]
+    command += ["--mode", f"{mode.width}:{mode.height}:{mode.bits}"] if mode else []
     command += ["--camera", str(number)] if number else []
     # Its own session, so that Ctrl-C reaches only facerun, which then does not report a lost camera.
     with subprocess.Popen(

@@ -34,6 +34,10 @@ class Source(Protocol):
     live: bool
     fps: float  # nominal
 
+    @property
+    def caution(self) -> str | None:
+        """Why a source that works is not seen in full."""
+
     def __iter__(self) -> Iterator[Frame | Gap]: ...
 
     def close(self) -> None: ...
@@ -44,11 +48,21 @@ class Framing:
     size_wh: tuple[int, int] | None = None  # before turning
     fps: float | None = None
     rotate: int = 0  # degrees clockwise
+    aspect: float | None = None  # the view's true width over its height, before turning
 
     def shape(self, pixels: Pixels) -> Pixels:
+        if self.aspect:
+            pixels = stretched(pixels, self.aspect * len(pixels) / pixels.shape[1])
         if self.size_wh:
             pixels = shrink_to_fit(pixels, self.size_wh)
         return cv2.rotate(pixels, _TURNS[self.rotate]) if self.rotate else pixels
+
+
+def stretched(pixels: Pixels, pixel_aspect: float) -> Pixels:
+    """Make pixels square that are `pixel_aspect` times as wide as tall. No side shrinks, so no detail is lost."""
+    if abs(pixel_aspect - 1) < 0.02:
+        return pixels
+    return cv2.resize(pixels, None, fx=max(1, pixel_aspect), fy=max(1, 1 / pixel_aspect))
 
 
 def shrink_to_fit(pixels: Pixels, size_wh: tuple[int, int]) -> Pixels:

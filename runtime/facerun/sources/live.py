@@ -1,9 +1,11 @@
 """Any camera as a source that hands over its newest frame and reconnects by itself."""
 
+import math
 import threading
 import time
 from collections.abc import Callable, Generator, Iterator
 from contextlib import closing
+from typing import NamedTuple
 
 import cv2
 
@@ -14,12 +16,21 @@ from facerun.sources.frames import Frame, Framing, Gap
 OPEN_TIMEOUT_S = 8.0
 READ_TIMEOUT_S = 4.0
 OFFLINE_AFTER_S = 2.5
+KEY_FRAME_S = 30.0  # the longest wait for one
 _MAX_RETRY_S = 2.0
 _MAX_READERS = 4
 
+
+class Pause(NamedTuple):
+    """The next picture may take this long, and that is no fault."""
+
+    seconds: float
+    caution: str | None = None
+
+
 Picture = tuple[Pixels, Callable[[], Pixels] | None]  # as `Frame.pixels` and `Frame.colour`
 # One connection to a camera. It yields None where it has nothing to show yet, and ends by raising FacerunError.
-Pictures = Generator[Picture | None, None, None]
+Pictures = Generator[Picture | Pause | None, None, None]
 
 
 class LiveCamera:
@@ -28,26 +39,35 @@ class LiveCamera:
     live = True
 
     def __init__(self, label: str, connect: Callable[[], Pictures], framing: Framing) -> None:
-        """Wait for a first frame: a camera that merely opens may never give one."""
         self.label, self.fps = label, framing.fps or 15.0
         self._connect, self._framing = connect, framing
         self._silence = f"{label} sends no frames. Check its cable and power."
         self._changed = threading.Condition()
         self._newest: tuple[Picture, float] | None = None
         self._problem: str | None = None
+        self._pause = Pause(0)
         self._readers: list[threading.Thread] = []
         self._start_reader()
+
+    @property
+    def caution(self) -> str | None:
+        return self._pause.caution
+
+    def await_frame(self, *, patient: bool = False) -> None:
+        """A camera that merely opens may never give a frame. If `patient`, that is no error, and the wait is short."""
+        last_s = time.monotonic() + (OPEN_TIMEOUT_S if patient else math.inf)
         try:
             with self._changed:
-                self._changed.wait_for(lambda: self._newest or self._problem, self._hung_at_s - time.monotonic())
-                if not self._newest:
+                while not (self._newest or self._problem) and time.monotonic() < min(self._hung_at_s, last_s):
+                    self._changed.wait(0.2)
+                if not (self._newest or patient):
                     raise FacerunError(self._problem or self._silence)
         except BaseException:
             self.close()
             raise
 
     def __iter__(self) -> Iterator[Frame | Gap]:
-        shape, index, last_s = self._framing.shape, 0, time.monotonic()
+        shape, index, last_s = self._framing.shape, 0, -math.inf
         while True:
             with self._changed:
                 if not self._newest:
@@ -62,7 +82,9 @@ class LiveCamera:
             if now_s > self._hung_at_s:
                 self._retired.set()
                 self._start_reader()
-            yield Gap(problem or (self._silence if now_s - last_s > OFFLINE_AFTER_S else None))
+            # A camera that is back in a moment was never away, and one cut down to key frames is slow by design.
+            patience_s = max(OFFLINE_AFTER_S, self._pause.seconds if self.caution and not problem else 0)
+            yield Gap((problem or self._silence) if now_s - last_s > patience_s else None)
 
     def close(self) -> None:
         self._retired.set()
@@ -90,8 +112,10 @@ class LiveCamera:
                     for picture in pictures:
                         if retired.is_set():
                             return
-                        self._expect_word_within(READ_TIMEOUT_S)
-                        if picture:
+                        self._expect_word_within(picture.seconds if isinstance(picture, Pause) else READ_TIMEOUT_S)
+                        if isinstance(picture, Pause):
+                            self._pause = picture
+                        elif picture:
                             retry_s = 0.25
                             with self._changed:
                                 self._newest, self._problem = (picture, time.monotonic()), None

@@ -1,28 +1,38 @@
 """Finding and decoding photos."""
 
+import io
 import os
-import warnings
+import re
+import struct
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
 
 import cv2
 import numpy as np
-from PIL import Image, ImageOps, UnidentifiedImageError
+from PIL import Image, ImageOps, JpegImagePlugin, PngImagePlugin, UnidentifiedImageError
 
 from facerun.core.arrays import Pixels
 from facerun.core.errors import FacerunError
 
 MAX_PIXELS = 200_000_000
-WORKING_SIDE = 1200  # At this length the smallest face that is looked for is still larger than a chip.
+WORKING_SIDE = 2000  # At this length the smallest face that is looked for is still 40 pixels tall.
 # No format whose decoder starts another program, as EPS does.
-_FORMATS = ("JPEG", "PNG", "PPM", "GIF", "BMP", "TIFF", "WEBP", "AVIF", "JPEG2000")
+_FORMATS = ("PPM", "GIF", "BMP", "TIFF", "WEBP", "AVIF", "JPEG2000")
 _HEIF_BRANDS = (b"heic", b"heix", b"heim", b"heis", b"hevc", b"hevx", b"mif1", b"msf1")
-_CLUTTER = {"__macosx", "thumbs.db", "desktop.ini", "@eadir", "$recycle.bin", "system volume information"}
-
-# Flaws in metadata are common, harmless here, and would reach users as lines of Pillow's source.
-warnings.filterwarnings("ignore", category=UserWarning, module=r"PIL\.")
+# What Synology, QNAP, NetApp, Windows, macOS and Linux keep in folders, besides names that start with a dot.
+_CLUTTER = re.compile(
+    r"[#@~](recycle|snapshots?|eadir|tmp|sharebin|recently-snapshot|transcode|__thumb|__qini|syno\w+)"
+    r"|\$recycle\.bin|recycle[rd]|system volume information|found\.\d{3}|(eh)?thumbs(_vista)?\.db|desktop\.ini"
+    r"|__macosx|icon\r|network trash folder|temporary items|thevolumesettingsfolder|lost\+found|lost\.dir",
+    re.IGNORECASE,
+)
+# What phones, cameras and photo programs put beside photos: edits, metadata, and the video of a live photo.
+_COMPANIONS = re.compile(
+    r"\.(json|xmp|aae|pp3|dop|xml|html|ini|mp(~\d)?|mov|mp4|m4v|3gp|avi|mts|thm|lrv)", re.IGNORECASE
+)
 
 
 class UnreadablePhotoError(FacerunError):
@@ -38,12 +48,12 @@ class Photo:
 def visible_entries(folder: Path) -> list[Path]:
     """Return a folder's entries in order, less those that operating systems hide."""
     return sorted(
-        path for path in folder.iterdir() if not path.name.startswith(".") and path.name.lower() not in _CLUTTER
+        path for path in folder.iterdir() if not path.name.startswith(".") and not _CLUTTER.fullmatch(path.name)
     )
 
 
 def list_photos(paths: Iterable[Path]) -> Iterator[Path]:
-    """Yield the files among `paths` and all visible files under the folders, whatever their suffix."""
+    """Yield the files among `paths` and the visible files under the folders, less photos' companions."""
     seen: set[Path] = set()
 
     def walk(path: Path) -> Iterator[Path]:
@@ -52,7 +62,8 @@ def list_photos(paths: Iterable[Path]) -> Iterator[Path]:
         elif (real := path.resolve()) not in seen:  # Links can form a loop.
             seen.add(real)
             for entry in visible_entries(path):
-                yield from walk(entry)
+                if entry.is_dir() or not _COMPANIONS.fullmatch(entry.suffix):
+                    yield from walk(entry)
 
     for path in paths:
         yield from walk(path)
@@ -67,21 +78,32 @@ def read_photo(source: Path | IO[bytes], min_face: float | None = None) -> Photo
         return _decode(source, min_face)
     except UnidentifiedImageError:
         raise UnreadablePhotoError("not a photo in a known format; save it as JPEG or PNG") from None
-    except (OSError, ValueError, SyntaxError, EOFError, RuntimeError) as error:
+    except (MemoryError, Image.DecompressionBombError):
+        raise UnreadablePhotoError("too large for this device's memory; save a smaller copy") from None
+    except (OSError, ValueError, SyntaxError, EOFError, RuntimeError, IndexError, TypeError, struct.error) as error:
         if cause := getattr(error, "strerror", None):
             raise UnreadablePhotoError(f"{cause.lower()}; check the path and its permissions") from None
         raise UnreadablePhotoError(f"damaged photo ({str(error).strip()}); copy it again") from None
 
 
-def _decode(file: IO[bytes], min_face: float | None) -> Photo:
-    formats: tuple[str, ...] = _FORMATS
-    if file.read(12)[8:] in _HEIF_BRANDS:
-        from pillow_heif import register_heif_opener  # Costs 10 MB that other photos should not pay.
+def _opened(file: IO[bytes]) -> Image.Image:
+    """Phones' formats go round Image.open, whose limit is under their 200 megapixels and is not ours to change."""
+    head = file.read(12)
+    file.seek(0)
+    if head.startswith(b"\xff\xd8\xff"):
+        return JpegImagePlugin.JpegImageFile(io.BytesIO(file.read() + b"\xff\xd9"))  # The end marker may be missing.
+    if head.startswith(b"\x89PNG"):
+        return PngImagePlugin.PngImageFile(file)
+    if head[8:] in _HEIF_BRANDS:
+        from pi_heif import HeifImageFile  # Costs 10 MB that other photos should not pay.
 
-        register_heif_opener()
-        formats = ("AVIF", "HEIF")
-    Image.MAX_IMAGE_PIXELS = None  # Pillow's own limit is lower than a phone's 200-megapixel mode.
-    image: Image.Image = Image.open(file, formats=formats)
+        with suppress(SyntaxError):  # AVIF shares two of the brands.
+            return HeifImageFile(file)
+    return Image.open(file, formats=_FORMATS)
+
+
+def _decode(file: IO[bytes], min_face: float | None) -> Photo:
+    image = _opened(file)
     width, height = image.size
     if width * height > MAX_PIXELS:
         raise UnreadablePhotoError(f"{width}x{height} is over the limit of 200 megapixels; save a smaller copy")
@@ -90,6 +112,8 @@ def _decode(file: IO[bytes], min_face: float | None) -> Photo:
     image.draft(None, (width // factor, height // factor))
     factor = max(1, factor * image.width // width)
     ImageOps.exif_transpose(image, in_place=True)
+    if image.mode in ("RGBA", "LA") and factor > 1:  # Flattening takes three copies.
+        image, factor = image.reduce(factor), 1
     image = _eight_bits(image)
     pixels = np.asarray(image.reduce(factor) if factor > 1 else image)
     return Photo(

@@ -19,7 +19,7 @@ class UsbCamera:
         self._which = int(camera) if camera.isdecimal() else camera
         self._path = Path(f"/dev/video{self._which}" if camera.isdecimal() else camera)
         self._framing = framing
-        self._frozen_sample = b""
+        self._frozen_sample, self.has_worked = b"", False
 
     def has_usb_driver(self) -> bool:
         return Path("/sys/class/video4linux", self._path.name, "device/driver").resolve().name == "uvcvideo"
@@ -44,6 +44,7 @@ class UsbCamera:
             found, pixels = capture.read()
             if not found:
                 return
+            self.has_worked = True
             # A sensor's noise changes every frame, unless the picture is all black or all white.
             now_s, grid = time.monotonic(), pixels[::13, ::13]
             sample = grid.tobytes()

@@ -6,16 +6,16 @@ from facerun.core.arrays import Pixels
 from facerun.vision.detect import Region
 from facerun.vision.geometry import RotatedBox, halve, to_grey
 
-CELLS = 40  # along the longer side, so that the default smallest face covers several
+MIN_CELLS, CELLS_A_FACE = 40, 2  # along the longer side, and along the smallest face
 MIN_LEVELS, MAX_LEVELS = 4, 14  # bounds on the difference that counts as a change
 
 
 class Thumbnail:
-    """Each cell averages 16 pixels of the frame, which quarters sensor noise and reads a sixteenth of the frame."""
+    """Each cell averages 16 pixels of the frame, which quarters sensor noise and reads little of the frame."""
 
-    def __init__(self, frame: Pixels) -> None:
+    def __init__(self, frame: Pixels, min_face: float) -> None:
         height, width = frame.shape[:2]
-        self._cell = max(height, width) / CELLS
+        self._cell = min(max(height, width) / MIN_CELLS, max(min_face / CELLS_A_FACE, 16))
         size = (2 * max(1, round(width / self._cell)), 2 * max(1, round(height / self._cell)))
         self._levels = halve(to_grey(cv2.resize(frame, size)))
 

@@ -29,7 +29,7 @@ class Tracker:
 
     def update(self, frame: Pixels, now_s: float) -> None:
         """Bring `tracks` up to date. Those that are in this frame have `seen_s == now_s`."""
-        thumbnail = Thumbnail(frame)
+        thumbnail = Thumbnail(frame, self._min_face or default_min_face(frame))
         slipped = [track for track in self.tracks if not track.follow(frame, thumbnail, now_s, self._detector)]
         if len(self.tracks) > 1:
             self._drop_doubles(now_s)

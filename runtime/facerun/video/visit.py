@@ -7,7 +7,7 @@ from enum import Enum, auto
 import numpy as np
 
 from facerun.core.arrays import Floats
-from facerun.core.results import Box
+from facerun.core.results import Box, Sample
 from facerun.model.matcher import Match, Matcher
 from facerun.vision.geometry import RotatedBox
 
@@ -24,15 +24,6 @@ class State(Enum):
     PRESENT = auto()  # announced, and on a track
     LOST = auto()  # announced, and waiting for its face to come back
     ENDED = auto()
-
-
-@dataclass(frozen=True, eq=False)
-class Sample:
-    """One embedded view of a face."""
-
-    embedding: Floats
-    quality: float
-    usable: bool  # whether it is clear enough to be given a name
 
 
 @dataclass(slots=True, eq=False)

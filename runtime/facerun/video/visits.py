@@ -12,9 +12,9 @@ from itertools import count
 from typing import NamedTuple
 
 from facerun.core.arrays import Floats
-from facerun.core.results import Box, EventKind, Face
+from facerun.core.results import Box, EventKind, Face, Sample
 from facerun.model.matcher import Match, Matcher
-from facerun.video.visit import VIEWS_TO_NAME, Evidence, Sample, State, Visit
+from facerun.video.visit import LATE_SHARE, VIEWS_TO_NAME, Evidence, State, Visit
 from facerun.vision.geometry import RotatedBox, within_reach
 
 ARRIVE_S = 1.0  # A face that is still unnamed arrives after this long.
@@ -23,6 +23,7 @@ DOUBT_S = 3.0  # A face that may have been swapped, and gives no clear view, is 
 EAGER_S, RECHECK_S = 0.15, 1.0  # between checks while a face is new or in question, and once it is settled
 DRIFTED = 0.4  # Under this correlation with the template at the last check, check again.
 STRIKES = 3
+BLIND_S = 0.55  # Of a longer gap between frames, only this much counts toward anyone's absence.
 
 
 class Tolerance(NamedTuple):
@@ -53,6 +54,7 @@ class Visits:
         self._tracked: dict[int, Visit] = {}  # by track
         self._lost: list[Visit] = []
         self._changes: list[Change] = []
+        self._has_begun = self._is_sparse = False
 
     @property
     def open(self) -> list[Visit]:
@@ -88,7 +90,11 @@ class Visits:
 
     def update(self, now_s: float, sightings: Sequence[Sighting], tracks: Collection[int]) -> list[Change]:
         """`tracks` are all that are still followed, seen or not. The time never runs backwards."""
-        self._now_s = now_s
+        self._now_s, blind_s = now_s, now_s - self._now_s - BLIND_S
+        self._is_sparse = blind_s > 0 and self._has_begun
+        self._has_begun = True
+        for visit in self.open if self._is_sparse else ():
+            visit.seen_s += blind_s
         for track in self._tracked.keys() - tracks:
             self._set_aside(track)
         for sighting in sightings:
@@ -133,7 +139,7 @@ class Visits:
             visit.checked_s, visit.checked_template = self._now_s, sighting.template
         visit.seen_s, visit.rbox, visit.box = self._now_s, sighting.rbox, sighting.box
         visit.sightings += 1
-        is_due = visit.sightings >= VIEWS_TO_NAME and self._now_s - visit.started_s >= ARRIVE_S - 1e-6
+        is_due = visit.sightings >= VIEWS_TO_NAME - self._is_sparse and self._now_s - visit.started_s >= ARRIVE_S - 1e-6
         if visit.state is State.TENTATIVE and is_due:
             self._announce(visit, sighting)
 
@@ -170,8 +176,10 @@ class Visits:
             visit.match = single if single.name == visit.name else visit.match
             return visit
         visit.match = visit.evidence.match(self._matcher, visit.tries)
-        is_slow = self._now_s - visit.started_s > 0.4  # A slow camera cannot wait for as many views.
-        if visit.evidence.count < VIEWS_TO_NAME - is_slow or not self._is_like(visit.match.name, single, UNBROKEN):
+        # A slow camera cannot wait for as many views. Of one that gives key frames only, a very near one will do.
+        is_near = self._is_sparse and single.distance < LATE_SHARE * self._matcher.threshold
+        views = 1 if is_near else VIEWS_TO_NAME - (self._now_s - visit.started_s > 0.4)
+        if visit.evidence.count < views or not self._is_like(visit.match.name, single, UNBROKEN):
             return visit
         visit.name, visit.box = visit.match.name, sighting.box
         if not keep and self._differs(

@@ -4,11 +4,11 @@ from collections.abc import Callable
 from weakref import WeakKeyDictionary
 
 from facerun.core.arrays import Floats, Pixels
-from facerun.core.results import Event, Face
+from facerun.core.results import Event, Face, Sample
 from facerun.core.stages import stage
 from facerun.model.loaded import WatchedModel
 from facerun.video.tracker import Tracker
-from facerun.video.visit import Sample, Visit
+from facerun.video.visit import Visit
 from facerun.video.visits import Change, Sighting, Visits
 from facerun.vision.detect import Detector
 from facerun.vision.geometry import thumbnail
@@ -41,10 +41,7 @@ class Watcher:
                 track.number, face.rbox, face.box(frame.shape), track.template, track.appearance_changed
             )
             if self._visits.wants_sample(sighting, time_s):
-                view = model.embedder.view(frame, face)
-                embedding = model.embedder(view.chip)
-                sample = Sample(embedding, view.quality, not view.reject_reason and len(embedding) > 0)
-                sighting = sighting._replace(sample=sample)
+                sighting = sighting._replace(sample=model.embedder.samples([model.embedder.view(frame, face)])[0])
             sightings.append(sighting)
         changes += self._visits.update(time_s, sightings, [track.number for track in self._tracker.tracks])
         for sighting in sightings:

@@ -1,7 +1,7 @@
 """The detector: a finder proposes places, and a refiner judges each and sets its landmarks."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from facerun.core.arrays import Floats, Pixels
 from facerun.core.network import load_network, shipped
@@ -10,12 +10,12 @@ from facerun.vision.finder import propose, same_place
 from facerun.vision.geometry import WINDOW_SIDE, WINDOW_SPAN, RotatedBox, cut, roll_of, standardise
 
 HELD, SURE = -0.8, 1.4  # the refiner's logit to keep following a face, and to trust it on its own
-# A new face needs the refiner's logit plus twice the finder's to reach this; the two are fooled by different things.
-FOUND = 3.0
-FAINT = -0.1  # of the finder
+# A new face needs the refiner's logit plus the finder's to reach this; the two are fooled by different things.
+FOUND, PROMISING = 2.0, 4.0  # A place that falls short by less than the second gets another look.
+FAINT = -0.3  # of the finder
 CLEAR, OFF_CENTRE = 4.0, 0.12  # One look will do with this logit, and within this share of the face's height.
 CERTAIN = 7.5  # Clear faces score about 9, and drawings of faces up to 7.
-SIDES_PER_FACE = 15  # The default smallest face is this part of the image's longer side.
+DISTANT_FACE = 40  # pixels
 SMALLEST_IMAGE = 12
 
 Region = tuple[int, int, int, int]  # left, top, right, bottom in image pixels
@@ -29,6 +29,7 @@ class Detection:
     logit: float  # the refiner's log odds that this is a face
     window: Floats  # what the refiner saw, standardised
     in_window: RotatedBox  # `rbox`, in pixels of that window
+    score: float = 0.0  # of a search, to compare with FOUND
 
     def box(self, shape: tuple[int, ...], scale: float = 1.0) -> Box:
         """Return the box, kept inside an image of this shape and then scaled."""
@@ -39,7 +40,9 @@ class Detection:
 
 
 def default_min_face(image: Pixels) -> float:
-    return max(image.shape[:2]) / SIDES_PER_FACE
+    """Return 40 pixels, but at most a fifteenth of the longer side and at least a fiftieth."""
+    side = max(image.shape[:2])
+    return min(side / 15, max(DISTANT_FACE, side / 50))
 
 
 def _is_covered(rbox: RotatedBox, faces: list[RotatedBox]) -> bool:
@@ -57,7 +60,8 @@ def _is_on_a_chest(rbox: RotatedBox, faces: list[RotatedBox]) -> bool:
 
 
 class Detector:
-    def __init__(self, threads: int = 1) -> None:
+    def __init__(self, threads: int = 1, min_score: float = FOUND) -> None:
+        self._min_score = min_score
         self._finder = load_network(shipped("finder.onnx").read_bytes(), threads)
         # Too small a network to gain from a second thread.
         self._refiner = load_network(shipped("refiner.onnx").read_bytes())
@@ -83,10 +87,11 @@ class Detector:
             if is_faint or rbox.size < 0.7 * min_face or _is_covered(rbox, taken):
                 continue
             face = self.refine(image, rbox)
-            if face.logit + 2 * logit < FOUND - 3:
+            if face.logit + logit < self._min_score - PROMISING:
                 continue
             face = self.settle(image, rbox, face)
-            is_face = face.logit + 2 * logit >= FOUND and face.logit > HELD and face.rbox.size >= 0.85 * min_face
+            face = replace(face, score=face.logit + logit)
+            is_face = face.score >= self._min_score and face.logit > HELD and face.rbox.size >= 0.85 * min_face
             if is_face and not _is_covered(face.rbox, taken):
                 faces.append(face)
                 taken.append(face.rbox)

@@ -14,7 +14,7 @@ STRIDE = 8  # pixels a cell of the network's output
 UNIT = 40.0  # the network gives log(face height / UNIT)
 SMALLEST, LARGEST = 17, 110  # face heights that it was trained on
 SEEN_WELL = 20  # The smallest face that is wanted is scaled to about this height.
-LOW_LOGIT = -0.9
+LOW_LOGIT = -0.7
 LOG_LEVELS = np.log((np.arange(256, dtype=np.float32) + 12) / 100)  # Dim light becomes a mere offset.
 BAND_ROWS = 512  # A huge image is scanned in bands, which bounds the network's memory.
 _NEIGHBOURS = np.ones((3, 3), np.uint8)

@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 
 import cv2
+import numpy as np
 
 from facerun.core.arrays import Floats, Pixels
 from facerun.vision.align import ChipGeometry, align, resize_to_chip
@@ -15,27 +16,30 @@ MIN_SPREAD = 2.0  # grey levels
 MIN_SHARPNESS = 0.165  # Below this, different people's blurs start to match.
 MAX_TURN = 0.8
 TIGHT_CROP = 1.06  # the face's height over the image's
+_IN_TIGHT_CROP = np.array(((0.23, 0.26), (0.77, 0.26), (0.5, 0.55), (0.27, 0.77), (0.73, 0.77)))  # landmarks, as shares
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class View:
     chip: Pixels
-    reject_reason: str | None  # why this face can be given no name
-    quality: float  # 0 to 1, for choosing among views of one face
+    size: float  # the face's height in pixels
+    turn: float  # see `turn_of`
 
 
 def view_of(image: Pixels, face: Detection, geometry: ChipGeometry) -> View:
     chip = align(image, face.landmarks_xy, geometry)
-    return _graded(chip, face.rbox.size, turn_of(face.landmarks_xy, face.rbox.roll))
+    return View(chip, face.rbox.size, turn_of(face.landmarks_xy, face.rbox.roll))
 
 
 def view_of_crop(image: Pixels, geometry: ChipGeometry, detector: Detector) -> View:
     """For an image that is exactly one face."""
     face = detector.fit_to_crop(image) if geometry.realign else None
-    if face and face.rbox.size > TIGHT_CROP * len(image):
-        face = None  # Brows to mouth is framed like a chip already, and its maker placed it better than we can.
-    chip = align(image, face.landmarks_xy, geometry) if face else resize_to_chip(image, geometry)
-    return _graded(chip, len(image), 0.0)
+    if face and face.rbox.size <= TIGHT_CROP * len(image):
+        return View(align(image, face.landmarks_xy, geometry), len(image), 0.0)
+    # Brows to mouth is framed like a chip already, and its maker placed it better than we can.
+    if geometry.fit_in_chip:
+        return View(align(image, (_IN_TIGHT_CROP * image.shape[1::-1]).astype("f"), geometry), len(image), 0.0)
+    return View(resize_to_chip(image, geometry), len(image), 0.0)
 
 
 def turn_of(landmarks_xy: Floats, roll: float) -> float:
@@ -55,13 +59,22 @@ def measure(chip: Pixels) -> tuple[float, float]:
     return float(cv2.meanStdDev(softer)[1][0, 0]), fine / (coarse + 1e-3)
 
 
-def _graded(chip: Pixels, size: float, turn: float) -> View:
-    spread, sharpness = measure(chip)
+def grade(view: View, confidence: float | None = None) -> tuple[float, str | None]:
+    """Return a view's quality from 0 to 1, and the reason if it can be given no name.
+
+    A network that knows how much it sees gives its `confidence`, in shares of the least that will do. That takes
+    the place of the limits on blur and turn.
+    """
+    spread, sharpness = measure(view.chip) if confidence is None else (cv2.meanStdDev(view.chip)[1][0, 0], 1.0)
     reasons = (
-        (size < SMALLEST_FACE, f"the face is too small ({size:.0f} pixels; it needs {SMALLEST_FACE})"),
+        (view.size < SMALLEST_FACE, f"the face is too small ({view.size:.0f} pixels; it needs {SMALLEST_FACE})"),
         (spread < MIN_SPREAD, "the face is too dark or blank"),
         (sharpness < MIN_SHARPNESS, "the face is too blurred"),
-        (turn > MAX_TURN, "the face is turned too far"),
+        (confidence is None and view.turn > MAX_TURN, "the face is turned too far"),
+        (confidence is not None and confidence < 1, "the face is too covered, blurred, dark or turned to tell apart"),
     )
-    quality = min(1, size / 90) * min(1, spread / 20) * min(1, sharpness / 0.3) / (1 + 8 * turn**2)
-    return View(chip, next((reason for applies, reason in reasons if applies), None), quality)
+    if confidence is None:
+        quality = min(1, view.size / 90) * min(1, spread / 20) * min(1, sharpness / 0.3) / (1 + 8 * view.turn**2)
+    else:
+        quality = min(1, confidence / 2) ** 2
+    return quality, next((reason for applies, reason in reasons if applies), None)

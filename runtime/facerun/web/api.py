@@ -58,14 +58,19 @@ class Api:
 
     async def _healthz(self, request: web.Request) -> web.Response:
         camera, model = not self.status.camera_problem, not self.status.model_problem
-        return _json(
-            {"ok": camera and model, "camera": camera, "model": model}, status=200 if camera and model else 503
-        )
+        health = {
+            "ok": camera and model,
+            "camera": camera,
+            "model": model,
+            "keeping_up": not self.status.camera_caution,
+        }
+        return _json(health, status=200 if camera and model else 503)
 
     async def _state(self, request: web.Request) -> web.Response:
         status = self.status
         health = self._about | {
             "camera_problem": status.camera_problem,
+            "camera_caution": status.camera_caution,
             "model_problem": status.model_problem,
             "fps": round(status.fps, 1),
             "frames": status.frames,

@@ -3,12 +3,14 @@
 import asyncio
 import errno
 import logging
+import os
 import socket
 import threading
 import time
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
 from aiohttp import web
 from aiohttp.http import HttpProcessingError
@@ -21,6 +23,7 @@ from facerun.sources.frames import Frame, Source
 from facerun.video.watcher import Watcher
 from facerun.web.api import Api
 from facerun.web.auth import MAX_UPLOAD_BYTES, Guard
+from facerun.web.token import web_token
 
 log = logging.getLogger(__name__)
 _STATIC = Path(__file__).with_name("static")
@@ -48,7 +51,8 @@ class WebPage(Output):
         self, address: tuple[str, int], device: str, recognizer: Recognizer, watcher: Watcher, source: Source
     ) -> None:
         host, port = address
-        guard, listener = Guard(host), listen(host, port)
+        token = web_token()
+        guard, listener = Guard(token), listen(host, port)
         self._api = Api(device, recognizer, source.label)
         self._recognizer, self._watcher, self._live = recognizer, watcher, source.live
         app = web.Application(middlewares=[guard.middleware], client_max_size=MAX_UPLOAD_BYTES + 1)
@@ -65,7 +69,9 @@ class WebPage(Output):
         self._thread.start()
         self._started_s = time.monotonic()
         shown = socket.gethostname() if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
-        log.info(f"The page is at http://{shown}:{listener.getsockname()[1]}/")
+        # Only a terminal is shown the token: a log has other readers.
+        key = f"#token={quote(token, safe='')}" if os.isatty(2) else ""
+        log.info("The page is at http://%s:%d/%s", shown, listener.getsockname()[1], key)
 
     def show(self, frame: Frame, faces: Sequence[Face]) -> None:
         self._api.view.newest = frame, faces

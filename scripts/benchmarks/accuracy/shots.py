@@ -97,6 +97,6 @@ def load_shots(name: str, condition: str | None = None) -> list[Shot]:
         if path.stat().st_size:  # Some of the masked set's files are empty.
             pixels, cropped = read_photo(path).pixels, name == "yale_b"
             if name in ("fairface", "fiw"):  # These are cut so tight that a face fills the picture.
-                pixels = cv2.copyMakeBorder(cv2.resize(pixels, (128, 128)), *[32] * 4, cv2.BORDER_REPLICATE)
+                pixels = cv2.copyMakeBorder(cv2.resize(pixels, (128, 128)), 32, 32, 32, 32, cv2.BORDER_REPLICATE)
             shots.append(Shot(path, person, pixels, None if cropped else central_face(pixels, DETECTOR), cropped))
     return shots

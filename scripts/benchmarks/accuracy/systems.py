@@ -8,7 +8,8 @@ import numpy as np
 from benchmarks.accuracy.shots import DETECTOR, Shot
 from facerun.classifiers.gallery import Gallery
 from facerun.core.arrays import Floats, Indices
-from facerun.model.embedder import Embedder, Sample
+from facerun.core.results import Sample
+from facerun.model.embedder import Embedder
 from facerun.model.matcher import Matcher
 from facerun.model.model import Model
 from facerun.vision.view import view_of, view_of_crop

@@ -36,7 +36,8 @@ class Peers:
             [python, "-W", "ignore", Path(__file__).with_name("worker.py"), str(threads)],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            env=os.environ | {"OPENBLAS_NUM_THREADS": str(threads), "OMP_NUM_THREADS": str(threads)},
+            env=os.environ
+            | {"ORT_DISABLE_TELEMETRY": "1", "OPENBLAS_NUM_THREADS": str(threads), "OMP_NUM_THREADS": str(threads)},
         )
 
     def __call__(self, function: str, *arguments: Any) -> Any:

@@ -130,24 +130,6 @@ def run(contender: str, step: int) -> tuple[float, list[list[str]]]:
     return (time.perf_counter() - start) / len(frames), names
 
 
-def opencv_match(kind: str, gallery: Image, people: Image, probes: Image) -> tuple[list[int], list[float]]:
-    """Return the nearest person and the distance for each probe chip, by one of OpenCV's recognisers."""
-    recogniser = getattr(cv2.face, f"{kind}FaceRecognizer").create()
-    recogniser.train([cv2.equalizeHist(chip) for chip in gallery], people.astype(np.int32))
-    answers = [recogniser.predict(cv2.equalizeHist(chip)) for chip in probes]
-    return [person for person, _ in answers], [distance for _, distance in answers]
-
-
-def encode(bgr: Image, box: tuple[int, int, int, int]) -> Image:
-    """Return face_recognition's encoding of the face in a box, made square as its own detector would."""
-    import face_recognition
-
-    x, y, half = box[0] + box[2] // 2, box[1] + int(0.55 * box[3]), int(0.42 * box[3])
-    return face_recognition.face_encodings(
-        cv2.cvtColor(bgr, cv2.COLOR_BGR2RGB), [(y - half, x + half, y + half, x - half)]
-    )[0]
-
-
 if __name__ == "__main__":
     cv2.setNumThreads(int(sys.argv[1]))
     with suppress(EOFError):

@@ -1,3 +1,4 @@
+import os
 from dataclasses import replace
 from pathlib import Path
 
@@ -36,8 +37,9 @@ def test_commands_read_the_file_too_and_paths_start_at_it(parsed, tmp_path, monk
 
 def test_a_file_from_notepad_is_read_or_refused_clearly(parsed):
     assert parsed('camera = "csi"\r\n', encoding="utf-8-sig").camera == "csi"
+    assert parsed('camera = "csi"', encoding="utf-16").camera == "csi"
     with pytest.raises(UsageError, match="Save it as UTF-8"):
-        parsed('camera = "csi"', encoding="utf-16")
+        parsed('camera = "csi"\ndevice = "Tür"', encoding="cp1252")
 
 
 @pytest.mark.parametrize(
@@ -60,3 +62,17 @@ def test_a_mistake_is_named_and_no_value_repeated(parsed, text, advice):
     with pytest.raises(UsageError, match=advice) as caught:
         parsed(text)
     assert "hunter2" not in str(caught.value)
+
+
+@pytest.mark.parametrize(
+    "line",
+    ["{}='a$b #c'\n", 'export {}="a$b #c"  # the broker\r\n', "# mine\r\n\r\n  {} = 'a$b #c'", "\ufeff{}='a$b #c'"],
+)
+def test_the_secrets_beside_the_settings_have_one_meaning(parsed, tmp_path, monkeypatch, line):
+    monkeypatch.setenv("FACERUN_MQTT_PASSWORD", "as a shell read it")
+    (tmp_path / "door.env").write_bytes(line.format("FACERUN_MQTT_PASSWORD").encode())
+    parsed('camera = "csi"')
+    assert os.environ["FACERUN_MQTT_PASSWORD"] == "a$b #c"
+    (tmp_path / "door.env").write_text("A='hunter2")
+    with pytest.raises(UsageError, match=r"door\.env, line 1: write each variable as NAME='value'\.$"):
+        parsed('camera = "csi"')

@@ -1,6 +1,8 @@
 import os
 import signal
 import socket
+import subprocess
+import time
 from datetime import UTC, datetime
 
 import cv2
@@ -9,8 +11,9 @@ import pytest
 
 from faces import with_noise, write_video
 from support.cameras import Stage
-from support.clips import complaint, visit_clip, visit_frames
-from support.running import Running, finished, wait_for
+from support.clips import complaint, needs, visit_clip, visit_frames
+from support.running import FACERUN, Running, environment, finished, wait_for
+from support.servers import playable_frames, quietly
 
 VISIT = [("arrived", "s1"), ("left", "s1")]
 
@@ -118,3 +121,74 @@ def test_systemd_hears_from_the_loop_while_the_camera_is_away_too(household, sta
                 assert wait_for(lambda: b"ribbon" in (said := systemd.recv(999)) and said).endswith(b"\nWATCHDOG=1")
             run.process.terminate()
             wait_for(lambda: systemd.recv(999) == b"STOPPING=1")
+
+
+@pytest.mark.parametrize("camera", ["0", "csi"])
+def test_a_camera_that_drops_out_for_a_moment_ends_no_visit(household, stage, camera):
+    how = {"env": stage.csi_env} if camera == "csi" else {"program": stage.usb_program}
+    with Running("--model", household, "--camera", camera, **how) as run:
+        wait_for(run.present)
+        stage.set("unplugged")
+        time.sleep(0.2)
+        stage.set("working")
+        time.sleep(3)
+        assert (run.stop(), run.story()) == (0, VISIT)
+
+
+@pytest.mark.parametrize("suffix", [".mp4", ".mkv", ".avi"])
+def test_a_killed_recording_plays_and_the_next_one_spares_it(household, stage, tmp_path, suffix):
+    needs("ffprobe")
+    first, second = tmp_path / f"door{suffix}", tmp_path / f"door-2{suffix}"
+    for saved in (first, second):
+        before = first.read_bytes() if first.exists() else b""
+        with Running(
+            "--model", household, "--camera", "csi", "--save", first, "--every-frame", env=stage.csi_env
+        ) as run:
+            wait_for(lambda: len(run.lines) > 35)
+        assert playable_frames(saved) > len(run.lines) - 15 and saved.stat().st_mode & 0o077 == 0
+    assert first.read_bytes() == before and run.said(second.name)
+
+
+@pytest.mark.parametrize("given", ["file://{}", "{}"])
+def test_the_input_is_never_the_output(household, orl, tmp_path, given):
+    clip = visit_clip(tmp_path / "a.mp4", orl / "s1/6.pgm", 3).rename(tmp_path / "12:30 @door.mp4")
+    original = clip.read_bytes()
+    assert "overwrite" in complaint(finished("--model", household, "--video", given.format(clip), "--save", clip), 2)
+    (tmp_path / "link.mp4").hardlink_to(clip)
+    assert finished("--model", household, "--video", given.format(clip), "--save", tmp_path / "link.mp4").wait() == 0
+    assert clip.read_bytes() == original
+
+
+@pytest.mark.parametrize("closes", [False, True])
+def test_a_reader_that_stalls_or_leaves_stops_neither_recognition_nor_the_exit(household, stage, tmp_path, closes):
+    reader, writer = os.pipe()
+    os.set_blocking(writer, False)
+    os.write(writer, bytes(1 << 20))  # Now it is full.
+    os.set_blocking(writer, True)
+    os.close(reader) if closes else None
+    command = [*FACERUN, "--model", household, "--camera", "csi", "--every-frame", "--save", tmp_path / "a.avi"]
+    with subprocess.Popen(command, stdout=writer, stderr=subprocess.PIPE, env=environment(stage.csi_env)) as process:
+        wait_for(lambda: (tmp_path / "a.avi").exists() and (tmp_path / "a.avi").stat().st_size > 400_000)
+        process.terminate()
+        assert (process.communicate(timeout=20)[1], process.returncode) == (b"", 0)
+
+
+def test_with_no_other_output_a_closed_pipe_ends_the_run_quietly(household, stage):
+    command = [*FACERUN, "--model", household, "--camera", "csi", "--every-frame"]
+    with subprocess.Popen(
+        command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, env=environment(stage.csi_env)
+    ) as run:
+        run.stdout.close()
+        assert (run.wait(30), run.stderr.read()) == (1, b"")
+
+
+@pytest.mark.parametrize(("declared", "options"), [("setdar=4/3", ()), ("setsar=1", ("--aspect", "4:3"))])
+def test_a_squeezed_picture_is_seen_in_its_true_shape(household, orl, tmp_path, declared, options):
+    needs("ffmpeg")
+    clip, squeezed = visit_clip(tmp_path / "a.avi", orl / "s1/6.pgm", 8), tmp_path / "b.mp4"
+    quietly("ffmpeg", "-i", clip, "-vf", f"scale=320:480,{declared}", squeezed).wait()
+    whole, run = (
+        finished("--model", household, "--video", clip),
+        finished("--model", household, "--video", squeezed, *options),
+    )
+    assert run.story() == VISIT and run.records[1]["box"] == pytest.approx(whole.records[1]["box"], abs=8)

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from facerun import FacerunError, Recognizer
+from facerun.core.network import shipped
 from facerun.enrolment import enroll_photos
 from facerun.model.folder import read_model
 from facerun.people.household import add_samples, forget, import_model, people, store
@@ -103,3 +104,14 @@ def test_a_running_recogniser_outlives_a_damaged_copy(household, orl):
         recognizer.refresh()
     assert not recognizer.refresh()
     assert recognizer.identify_photo(orl / "s2" / "8.pgm")[0].name == "s2"
+
+
+@pytest.mark.parametrize("pipeline", ["distilled", "fusion"])
+def test_marking_strangers_costs_members_nothing(orl, tmp_path, pipeline):
+    store(tmp_path / "model", read_model(shipped(pipeline)))
+    enroll_photos(tmp_path / "model", "Ada", [orl / "s2/1.pgm", orl / "s2/2.pgm"])
+    (before,) = Recognizer.load(tmp_path / "model").identify_photo(orl / "s2/8.pgm")
+    for number in range(1, 6):  # One stranger, marked at each of their visits.
+        enroll_photos(tmp_path / "model", None, [orl / f"s30/{number}.pgm"])
+    (after,) = Recognizer.load(tmp_path / "model").identify_photo(orl / "s2/8.pgm")
+    assert (after.name, after.distance) == ("Ada", pytest.approx(before.distance, abs=1e-5))

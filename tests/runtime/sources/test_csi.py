@@ -29,6 +29,16 @@ def test_any_size_arrives_unsheared_as_grey_with_colour_on_demand(tmp_path, monk
     assert cv2.absdiff(frame.bgr(), cv2.resize(scene([]), size)[::-1, ::-1]).mean() < 4
 
 
+@pytest.mark.parametrize(("sensor", "size"), [("imx219", (640, 480)), ("imx708", (640, 360))])
+def test_the_whole_field_of_view_is_seen(tmp_path, monkeypatch, orl, sensor, size):
+    (stage := Stage.build(tmp_path / "stage")).show(orl / "s1/1.pgm", orl / "s2/1.pgm")
+    for key, value in environment(stage.csi_env | {"SENSOR": sensor}).items():
+        monkeypatch.setenv(key, value)
+    with open_frames(parse(["--camera", "csi"]).settings) as frames:
+        seen = next(frames).bgr()
+    assert cv2.absdiff(seen, cv2.resize(cv2.imread(str(stage.folder / "scene.bmp")), size)).mean() < 4
+
+
 def test_camera_0_finds_the_module_behind_a_receiver_that_opens_but_never_reads(household, orl, tmp_path):
     receiver, module = Stage.build(tmp_path / "receiver"), Stage.build(tmp_path / "module")
     receiver.set("unplugged")

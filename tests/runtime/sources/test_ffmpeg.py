@@ -1,19 +1,25 @@
 import os
 import threading
 import time
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from itertools import cycle
+from itertools import cycle, islice
 
 import cv2
+import numpy as np
 import pytest
 
-from facerun.app.sources import open_frames
+from facerun import FacerunError
+from facerun.app.settings import Settings
+from facerun.app.sources import open_frames, open_source
 from facerun.cli.parser import parse
-from facerun.sources.ffmpeg import without_secrets
+from facerun.sources import stream
+from facerun.sources.ffmpeg import retrieve, without_secrets
+from facerun.sources.frames import Frame
+from facerun.sources.recording import VideoFile
 from support.clips import complaint, needs, visit_clip, visit_frames
 from support.running import Running, finished, wait_for
-from support.servers import PASSWORD, RtspCamera, looped, quietly
+from support.servers import H264, PASSWORD, RtspCamera, looped, playable_frames, quietly
 
 VISIT = [("arrived", "s1"), ("left", "s1")]
 
@@ -134,3 +140,87 @@ def test_a_file_on_a_web_server_is_read_once_as_a_file(household, orl, tmp_path)
     with http_camera(respond) as url:
         run = finished("--model", household, "--video", url)
     assert run.story() == VISIT and run.records[1]["time"] == 1.9
+
+
+def test_damage_inside_a_file_is_read_past(orl, tmp_path, caplog):
+    needs("ffmpeg")
+    clip, damaged = visit_clip(tmp_path / "a.avi", orl / "s1/6.pgm", 60), tmp_path / "b.mp4"
+    quietly("ffmpeg", "-i", clip, *H264, "-g", 10, "-b:v", "400k", damaged).wait()
+    with damaged.open("r+b") as file:
+        file.seek(damaged.stat().st_size // 4)
+        file.write(np.random.default_rng(0).bytes(32_000))
+    times = times_of(damaged)
+    assert len(times) >= playable_frames(damaged) - 1 and max(times.values()) == 5.9 and "damaged frames" in caplog.text
+
+
+def test_av1_is_read_or_its_true_cause_is_given(orl, tmp_path, monkeypatch):
+    needs("ffmpeg")
+    clip, av1 = visit_clip(tmp_path / "a.avi", orl / "s1/6.pgm", 2), tmp_path / "b.mp4"
+    quietly("ffmpeg", "-i", clip, "-s", "64x48", "-c:v", "libaom-av1", "-cpu-used", 8, av1).wait()
+    if cv2.VideoCapture(str(av1)).grab():
+        assert len(times_of(av1)) == 2
+        monkeypatch.setattr(VideoFile, "_grab", lambda _: False)  # as a build with no decoder
+    with pytest.raises(FacerunError, match="is AV1"):
+        times_of(av1)
+
+
+def test_a_snapshot_url_is_polled(household, orl):
+    jpegs = cycle(cv2.imencode(".jpg", frame)[1].tobytes() for frame in visit_frames(orl / "s1/6.pgm", 4))
+
+    def respond(handler):
+        handler.send_header("Content-Type", "image/jpeg")
+        handler.send_header("Content-Length", len(jpeg := next(jpegs)))
+        handler.end_headers()
+        handler.wfile.write(jpeg)
+
+    with http_camera(respond) as url:
+        for option, path in (("--camera", "/snapshot.jpg"), ("--video", ".cgi?channel=1")):
+            with Running("--model", household, option, url + path) as run:
+                wait_for(run.present)
+                assert (run.stop(), run.story(), run.messages) == (0, VISIT, [])
+
+
+def test_rtsp_opens_when_key_frames_are_20_seconds_apart(household, orl, tmp_path):
+    needs("mediamtx", "ffmpeg")
+    clip, rare = visit_clip(tmp_path / "a.avi", orl / "s1/6.pgm", 10), tmp_path / "b.mp4"
+    quietly("ffmpeg", "-stream_loop", 19, "-i", clip, *H264, "-g", 200, "-sc_threshold", 0, "-b:v", "300k", rare).wait()
+    with RtspCamera(tmp_path, ("-re", "-stream_loop", "-1", "-i", rare, "-c", "copy")) as camera:
+        time.sleep(2)
+        with Running("--model", household, "--camera", camera.url) as run:
+            wait_for(lambda: run.present() or run.process.poll(), 40)
+            assert (run.stop(), run.story(), run.messages) == (0, VISIT, [])
+
+
+def test_a_stream_that_cannot_be_decoded_in_time_drops_to_key_frames(orl, tmp_path, monkeypatch):
+    needs("mediamtx", "ffmpeg")
+
+    def slowly(*arguments):
+        end_s = time.monotonic() + 0.3
+        while time.monotonic() < end_s:
+            pass
+        return retrieve(*arguments)
+
+    monkeypatch.setattr(stream, "retrieve", slowly)
+    monkeypatch.setattr(stream, "CATCH_UP_S", 0)  # Only the conversion is slow here, and late frames skip it.
+    with RtspCamera(tmp_path, looped(visit_clip(tmp_path / "a.avi", orl / "s1/6.pgm", 10))) as camera:
+        wait_for(camera.is_published)
+        with closing(open_source(Settings(camera=camera.url))) as source:
+            assert "key frames" in wait_for(lambda: source.caution)
+            times_s = [frame.time_s for frame in islice((item for item in source if isinstance(item, Frame)), 4)]
+    assert times_s[3] - times_s[2] == pytest.approx(1, abs=0.4)
+
+
+@pytest.mark.parametrize(
+    ("stamps", "cpu_share", "hopeless"),
+    [
+        (lambda now: now / 3, 1, True),
+        (lambda now: now * 0.9995, 1, False),  # a slow clock
+        (lambda now: now / 3, 0.05, False),  # made-up stamps
+        (lambda now: 0, 1, False),
+        (lambda now: now % 50, 1, False),
+        (lambda now: now if not 100 < now < 103 else 97 + 2 * (now - 100), 1, False),  # catching up after a stall
+    ],
+)
+def test_only_a_decoder_that_falls_behind_counts_as_overloaded(stamps, cpu_share, hopeless):
+    lag = stream.Lag()
+    assert any(lag.is_hopeless(stamps(now), now, cpu_share * now) for now in np.arange(0, 3000, 0.1)) == hopeless

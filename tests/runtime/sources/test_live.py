@@ -62,4 +62,4 @@ def test_a_camera_counts_as_working_only_after_a_frame(hang):
         yield None
 
     with pytest.raises(FacerunError, match="sends no frames"):
-        live.LiveCamera("camera", connect, Framing())
+        live.LiveCamera("camera", connect, Framing()).await_frame()

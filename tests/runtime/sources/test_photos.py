@@ -10,6 +10,7 @@ from PIL import Image
 
 from facerun.sources.photos import UnreadablePhotoError, list_photos, read_photo
 from facerun.vision.synthetic import synthetic_faces
+from support.running import FACERUN, finished
 
 BGR = synthetic_faces(1, 128)[0][0][:, :100].copy()
 RGB = Image.fromarray(BGR[..., ::-1])
@@ -124,3 +125,32 @@ def test_lists_nested_albums_without_clutter_or_loops(tmp_path):
         (tmp_path / name).touch()
     (tmp_path / "a" / "loop").symlink_to(tmp_path)
     assert [path.name for path in list_photos([tmp_path])] == ["b.heic", "IMG_1.JPG"]
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["#recycle", "#snapshot", "@eaDir", "@Recycle", "@Recently-Snapshot", "$RECYCLE.BIN", "lost+found", ".Trash-1000"],
+)
+def test_housekeeping_folders_and_companions_are_passed_over(tmp_path, name):
+    companions = [f"@ada/1{suffix}" for suffix in (".jpg.json", ".xmp", ".AAE", ".MP", ".MOV")]
+    for path in (f"{name}/1.jpg", "@ada/1.jpg", *companions):
+        (tmp_path / path).parent.mkdir(exist_ok=True)
+        (tmp_path / path).touch()
+    assert list(list_photos([tmp_path])) == [tmp_path / "@ada/1.jpg"]
+    assert list(list_photos([tmp_path / "@ada/1.MOV"])) == [tmp_path / "@ada/1.MOV"]
+
+
+@pytest.mark.parametrize("progressive", [False, True])
+def test_a_jpeg_that_lacks_its_end_is_read(progressive):
+    whole = saved(RGB, "JPEG", quality=95, progressive=progressive).read()
+    for length in (len(whole) - 2, int(0.97 * len(whole))):
+        assert np.abs(read_photo(io.BytesIO(whole[:length])).pixels[:100].astype(int) - BGR[:100]).mean() < 3
+
+
+@pytest.mark.parametrize(("limit", "first"), [(1000, "faces"), (230, "error")])
+def test_a_huge_transparent_photo_does_not_end_the_batch(household, tmp_path, limit, first):
+    Image.new("RGBA", (8000, 6000), (9, 9, 9, 99)).save(tmp_path / "a.png", compress_level=1)
+    RGB.save(tmp_path / "b.png")
+    limited = ("prlimit", f"--data={limit}000000", *FACERUN)
+    run = finished("--model", household, "--images", tmp_path / "a.png", tmp_path / "b.png", program=limited)
+    assert [list(record)[1] for record in run.records] == [first, "faces"]

@@ -6,10 +6,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from facerun.classifiers.gallery import Gallery
+from facerun.core.results import Sample
 from facerun.model.matcher import Matcher
 from facerun.model.model import Model
 from facerun.model.recipe import Recipe
-from facerun.video.visit import Sample, State
+from facerun.video.visit import State
 from facerun.video.visits import Sighting, Visits
 from facerun.vision.align import ChipGeometry
 from facerun.vision.geometry import RotatedBox
@@ -41,7 +42,9 @@ class Door:
                     sighting = Sighting(track, RotatedBox(100 * place, 0, 80), (place, 0, 1, 1), AXES[0], changed)
                     if self.visits.wants_sample(sighting, self.frame / FPS):
                         embedding = AXES[None, PEOPLE.index(person)] + self.rng.normal(0, 0.02, 4).astype("f")
-                        sighting = sighting._replace(sample=Sample(embedding, self.rng.uniform(0.2, 1), clear))
+                        sighting = sighting._replace(
+                            sample=Sample(embedding, self.rng.uniform(0.2, 1), None if clear else "blurred")
+                        )
                         self.who[sighting.sample] = person
                     sightings.append(sighting)
             self.changes += self.visits.update(self.frame / FPS, sightings, [one.track for one in sightings])

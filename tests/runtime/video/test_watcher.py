@@ -133,3 +133,22 @@ def test_a_change_of_frame_size_ends_the_visits(recognizer, film):
 def test_real_video_without_faces_has_no_arrival(recognizer, research_data):
     capture = cv2.VideoCapture(str(research_data / "videos/bottle-detection.mp4"))
     assert list(recognizer.watch(capture.read()[1] for _ in range(int(capture.get(cv2.CAP_PROP_FRAME_COUNT))))) == []
+
+
+def test_a_distant_visitor_at_1080p_arrives_within_ten_frames(recognizer, orl):
+    walk = [[]] * 7 + [[(orl / A, 1500 + 2 * step, 300, 56)] for step in range(12)]
+    first, _ = recognizer.watch(with_noise(scene(placed, (1920, 1080)) for placed in walk))
+    assert (first.kind, first.name) == ("arrived", "s2") and first.frame < 17
+
+
+def test_filmed_animals_and_objects_hardly_ever_arrive(recognizer, research_data):
+    photos = (cv2.imread(str(path)) for path in sorted((research_data / "scenes/imagenet").rglob("*.jpg")))
+    arrivals = [
+        event for photo in photos for event in recognizer.watch(with_noise([photo] * 4), 2) if event.kind == "arrived"
+    ]
+    assert len(arrivals) <= 8  # of 520, among which are a few people and masks
+
+
+def test_key_frames_alone_give_one_visit_that_is_named_at_once(recognizer, film):
+    events = list(recognizer.watch(film([[]] * 2 + walk(A, 200, 400, 4) + [[]] * 4), fps=0.5))
+    assert [(event.kind, event.name, event.frame) for event in events] == [("arrived", "s2", 2), ("left", "s2", 8)]

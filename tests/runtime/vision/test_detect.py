@@ -7,7 +7,7 @@ from facerun.core import network
 from facerun.sources.photos import list_photos, read_photo
 from facerun.vision.align import ChipGeometry
 from facerun.vision.detect import Detector
-from facerun.vision.view import view_of
+from facerun.vision.view import grade, view_of
 from faces import scene
 from facetrain.data.holdout import fold_of
 
@@ -65,5 +65,12 @@ def test_finds_people_it_was_not_trained_on(research_data):
 )
 def test_a_poor_view_says_what_is_wrong(orl, spoil, reject_reason):
     frame = scene([(orl / "s2" / "1.pgm", 320, 240, 200)])
-    view = view_of(spoil(frame), DETECTOR.detect(frame)[0], ChipGeometry.around_face(64))
-    assert reject_reason in view.reject_reason if reject_reason else view.reject_reason is None
+    found = grade(view_of(spoil(frame), DETECTOR.detect(frame)[0], ChipGeometry.around_face(64)))[1]
+    assert reject_reason in found if reject_reason else found is None
+
+
+@pytest.mark.parametrize(("size", "height"), [((1920, 1080), 52), ((2560, 1440), 66), ((1280, 720), 52)])
+def test_a_distant_face_is_found_by_default(orl, size, height):
+    """`height` is the head's, and the face is 0.8 of it."""
+    for person in ("s2", "s13", "s32"):
+        assert len(DETECTOR.detect(scene([(orl / person / "1.pgm", 700, 300, height)], size))) == 1

@@ -1,10 +1,12 @@
 import io
+import shutil
 from urllib.parse import quote
 
 import cv2
 from PIL import Image
 
 from facerun.core.results import Event
+from facerun.household import forget
 from facerun.web.visits import MAX_VISITS, Visits
 from faces import scene
 from support.clips import complaint
@@ -77,3 +79,39 @@ def test_only_the_newest_visits_are_kept():
         event = Event("arrived", None, track, 0, 0, (track - 20, 40 - track, track, 30))
         visits.record(event, event.to_json(), "space")
     assert [visit.track for visit in visits.newest_first()] == list(range(2 * MAX_VISITS - 1, MAX_VISITS - 1, -1))
+
+
+def test_health_follows_a_slow_copy_and_a_corrupted_gallery(run, household, tmp_path):
+    newer = shutil.copytree(household, tmp_path / "newer")
+    forget(newer, "s1")
+    shutil.copyfile(newer / "manifest.json", household / "manifest.json")
+    wait_for(lambda: run.request("healthz")[0] == 503)
+    shutil.copyfile(newer / "gallery.npz", household / "gallery.npz")
+    wait_for(lambda: run.request("healthz")[0] == 200 and len(run.state()["people"]) == 2)
+    with (household / "gallery.npz").open("r+b") as gallery:
+        gallery.write(b"damage")
+    wait_for(lambda: run.request("healthz")[0] == 503)
+
+
+def test_a_camera_that_is_down_at_the_start_is_waited_for(serve, stage, orl):
+    stage.set("unplugged")
+    stage.show(orl / "s1/6.pgm")
+    with serve() as run:
+        assert "ribbon" in wait_for(lambda: run.state()["health"]["camera_problem"])
+        stage.set("working")
+        assert wait_for(run.present) == ["s1"] and run.request("healthz")[0] == 200
+
+
+def test_the_thumbnail_of_each_of_two_strangers_at_one_spot_is_their_own(run, stage, orl):
+    def visit_of(count, photo):
+        stage.show(orl / photo)
+        visit = wait_for(lambda: len(visits := run.state()["visits"]) == count and visits)[0]
+        jpeg = run.request(f"api/visits/{visit['id']}/thumbnail.jpg")[1]
+        return jpeg, f"api/visits/{visit['id']}/enroll?name={count}"
+
+    def names():
+        return [face["name"] for jpeg, _ in visits for face in run.request("api/identify", "POST", jpeg)[1]["faces"]]
+
+    visits = [visit_of(1, "s20/1.pgm"), visit_of(2, "s30/1.pgm")]
+    assert [run.request(enrol, "POST")[0] for _, enrol in visits] == [200, 200]
+    wait_for(lambda: names() == ["1", "2"])

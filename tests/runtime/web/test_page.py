@@ -4,7 +4,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from faces import scene
 from support.clips import needs
-from support.running import wait_for
+from support.running import TOKEN, wait_for
 from support.servers import find_program
 
 NAME = "<b>Zoë</b> a+b/#"
@@ -37,7 +37,7 @@ def confirm(page, name=None):
 
 def test_a_visitor_is_added_under_a_name_that_stays_text_and_is_forgotten(page, run, stage, orl):
     stage.show(orl / "s4/1.pgm")
-    page.goto(run.page)
+    page.goto(f"{run.page}#token={TOKEN}")
     expect(page.locator(".box")).to_have_text("Stranger")
     # In one step, as each frame replaces the boxes.
     box, picture = page.evaluate(
@@ -58,7 +58,7 @@ def test_a_visitor_is_added_under_a_name_that_stays_text_and_is_forgotten(page, 
 
 def test_that_is_not_them_takes_the_name_off_a_face(page, run, stage, orl):
     stage.show(orl / "s1/6.pgm")
-    page.goto(run.page)
+    page.goto(f"{run.page}#token={TOKEN}")
     expect(page.locator(".box")).to_have_text("s1")
     page.get_by_role("button", name="That is not them").click()
     confirm(page)

@@ -35,7 +35,7 @@ def test_training_reports_people_skipped_photos_and_accuracy(facetrain, album, o
 def test_the_default_trains_from_one_photo_of_one_person(file_format, facetrain, album, orl):
     photos = album([2], [1])
     code, (summary,), _ = facetrain("train", photos, "--cropped", "--format", file_format)
-    assert (code, summary["pipeline"], summary["people"], summary["accuracy"]) == (0, "fusion", {"s2": 1}, None)
+    assert (code, summary["pipeline"], summary["people"], summary["accuracy"]) == (0, "distilled", {"s2": 1}, None)
     recognizer = facerun.Recognizer.load()
     names = [recognizer.identify_photo(orl / person / "1.pgm", cropped=True)[0].name for person in ("s2", "s7")]
     assert names == ["s2", None]
@@ -85,7 +85,7 @@ def test_a_folder_that_is_not_a_model_is_left_alone(facetrain, album):
 def test_every_pipeline_is_listed(facetrain):
     code, records, _ = facetrain("pipelines")
     names = [record["pipeline"] for record in records]
-    assert (code, names[0], len(set(names))) == (0, "fusion", 28)
+    assert (code, names[0], len(set(names))) == (0, "distilled", 29)
 
 
 def test_a_missing_extra_gets_one_line(facetrain, monkeypatch):
@@ -98,3 +98,14 @@ def test_a_missing_extra_gets_one_line(facetrain, monkeypatch):
 def test_parsing_imports_nothing_heavy():
     check = "import sys, facetrain.cli.parser as c; c.build_parser().format_help(); sys.exit('numpy' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", check], check=False).returncode == 0
+
+
+@pytest.mark.parametrize("command", ["export", "evaluate"])
+def test_a_file_is_replaced_only_by_another_of_its_kind(command, facetrain, album, tmp_path):
+    photos = album((1, 2), (1, 2))
+    facetrain("train", photos)
+    options = ("--standalone",) if command == "export" else (photos, "--train-per-person", 1, "--jobs", 1, "--report")
+    assert [facetrain(command, *options, tmp_path / "out")[0] for _ in range(2)] == [0, 0]
+    precious = (photos / "s1/1.pgm").read_bytes()
+    assert facetrain(command, *options, photos / "s1/1.pgm")[0] == 1
+    assert (photos / "s1/1.pgm").read_bytes() == precious

@@ -1,5 +1,6 @@
 """Every pipeline trains, exports, and gives the trainer's answers on the device."""
 
+import re
 from dataclasses import replace
 
 import cv2
@@ -17,7 +18,7 @@ from facerun.model.embedder import Embedder
 from facerun.model.folder import read_model
 from facerun.model.matcher import Matcher
 from facerun.people.household import store
-from faces import scene
+from faces import ROOT, scene
 from facetrain.export import build_model, fold, to_onnx
 from facetrain.export.graph import OPSET
 from facetrain.export.standalone import standalone
@@ -93,7 +94,7 @@ def test_skl2onnx_converts_a_users_own_pipeline_and_folding_agrees_with_it():
 @pytest.mark.parametrize(
     ("name", "classifier", "metric"),
     [("gabor-lda", classifier, metric) for classifier in ("nn", "nc", "nfl") for metric in ("l1", "l2", "cosine")]
-    + [("lbp", "nn", "chi2"), ("zm-odct", None, None), ("fusion", None, None)],
+    + [("lbp", "nn", "chi2"), ("zm-odct", None, None), ("fusion", None, None), ("distilled", None, None)],
 )
 def test_the_standalone_file_agrees_with_the_device(name, classifier, metric, photo_set):
     pipeline = choose(name, Choices(classifier, metric))
@@ -114,3 +115,14 @@ def test_the_standalone_file_agrees_with_the_device(name, classifier, metric, ph
     assert_allclose(found, [match.distance for match in matches], atol=1e-4, rtol=1e-4)
     assert names[2:4].tolist() == ["", ""]
     assert any(names)
+
+
+def test_the_documented_example_names_members_on_the_default_model(
+    facetrain, album, orl, tmp_path, monkeypatch, capsys
+):
+    monkeypatch.chdir(tmp_path)
+    facetrain("train", album((2, 3), (1, 2, 3)), "--out", "model")
+    facetrain("export", "model", "--standalone", "faces.onnx")
+    cv2.imwrite("face.png", scene([(orl / "s2/8.pgm", 200, 300, 150)]))
+    exec(re.search("(?s)```python(.*?)```", (ROOT / "docs/export.md").read_text())[1], {})
+    assert "'s2'" in capsys.readouterr().out

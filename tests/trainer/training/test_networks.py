@@ -3,6 +3,7 @@ import os
 from pathlib import Path
 
 import numpy as np
+import onnx
 import pytest
 from numpy.testing import assert_allclose
 from onnx import TensorProto, helper, numpy_helper
@@ -11,6 +12,8 @@ from facerun import FacerunError, Recognizer
 from facerun.core.network import load_network, shipped
 from facerun.enrolment import enroll_photos
 from facerun.people.household import store
+from facetrain.export.graph import Graph
+from facetrain.training.foreign import SCALINGS
 from facetrain.training.networks import resnet_graph
 from facetrain.training.pretrained import base_model
 
@@ -77,3 +80,31 @@ def test_the_wrong_file_is_named_as_such(tmp_path, pipeline, content):
     (tmp_path / "wrong.bin").write_bytes(content)
     with pytest.raises(FacerunError, match=r"wrong\.bin is not"):
         base_model(pipeline, weights=tmp_path / "wrong.bin", false_accept=0.01)
+
+
+def colour_embedder(path, *, bgr=False, scaling="signed", outside=False):
+    """Pooled pixels and their redness, with its length as a first output."""
+    graph, (mean, divisor) = Graph(), SCALINGS[scaling]
+    rgb = graph("Gather", "chip", [2, 1, 0] if bgr else [0, 1, 2], axis=1)
+    levels = graph("Add", graph("Mul", rgb, np.resize(divisor, (3, 1, 1))), np.reshape(mean, (3, 1, 1)))
+    # Like a real network, it saturates when fed too much and sees only its biases when fed too little.
+    grey = graph("Clip", graph("Conv", levels, np.full((1, 3, 7, 7), 1 / 147), strides=[7, 7]), 60.0, 200.0)
+    red = graph("Relu", graph("Conv", levels, np.ones((1, 3, 7, 7)) * [[[1]], [[0]], [[-1]]] / 49, strides=[7, 7]))
+    both = graph("Add", graph("Sub", grey, 130.0), red)
+    graph("Flatten", graph("Add", both, graph("Gather", both, np.arange(16)[::-1], axis=3)), output="vector")
+    graph("ReduceL2", "vector", axes=[1], output="length")
+    outputs = {"length": (TensorProto.FLOAT, [1, 1]), "vector": (TensorProto.FLOAT, [1, 256])}
+    model = onnx.load_from_string(graph.serialised("test", {"chip": (TensorProto.FLOAT, [1, 3, 112, 112])}, outputs))
+    onnx.save(model, path, save_as_external_data=outside, location=f"{path.name}.data", size_threshold=500)
+    return path
+
+
+@pytest.mark.parametrize(("bgr", "scaling"), [(False, "signed"), (True, "signed"), (True, "unit"), (False, "raw")])
+def test_channel_order_and_scaling_are_worked_out_shown_and_can_be_set(facetrain, album, tmp_path, bgr, scaling):
+    path = colour_embedder(tmp_path / "net.onnx", bgr=bgr, scaling=scaling, outside=True)
+    train = ("train", album((2, 3), (1, 2)), "--pipeline", "onnx", "--weights", path)
+    assert f"--channels {'bgr' if bgr else 'rgb'} --scaling {scaling}" in facetrain(*train)[2]
+    assert "--channels bgr --scaling imagenet" in facetrain(*train, "--channels", "bgr", "--scaling", "imagenet")[2]
+    (tmp_path / "net.onnx.data").unlink()
+    assert Recognizer.load().identify_photo(tmp_path / "photos/s2/1.pgm")[0].nearest == "s2"
+    assert "net.onnx.data, which is missing" in facetrain(*train)[2]

@@ -44,7 +44,7 @@ def test_too_little_to_calibrate_on_names_nobody_and_says_so(people, photos, pho
     training = train(pipeline, given)
     assert set(names_given(training.model, given)) == {None}
     assert "names nobody" in training.warnings[0]
-    assert "fusion" in training.warnings[0]
+    assert "distilled" in training.warnings[0]
 
 
 @pytest.mark.parametrize("name", [name for name, row in PIPELINES.items() if not row.pretrained and name != "lpp-sift"])

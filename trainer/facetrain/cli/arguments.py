@@ -1,6 +1,7 @@
 """Arguments that several commands take."""
 
 import os
+import re
 from argparse import Namespace
 from dataclasses import fields
 from pathlib import Path
@@ -14,8 +15,8 @@ def choices_of(arguments: Namespace) -> Choices:
     return Choices(**{field.name: getattr(arguments, field.name) for field in fields(Choices)})
 
 
-def check_target(path: Path | None) -> None:
-    """Refuse, before the slow work, a file that cannot or must not be written."""
+def check_target(path: Path | None, mark: bytes = b"<title>(Face recognition pipelines|.*papers)") -> None:
+    """Refuse, before the slow work, a file that cannot or must not be written. Ours hold `mark` near the start."""
     if path is None:
         return
     if path.exists() and not path.is_file():
@@ -26,3 +27,7 @@ def check_target(path: Path | None) -> None:
         )
     if has_model(path.parent) and path.name in (MANIFEST, *DATA_FILES):
         raise FacerunError(f"{path} is part of a model, so it is left alone. Choose another name.")
+    if path.exists() and path.stat().st_size:
+        with path.open("rb") as file:
+            if not re.search(mark, file.read(1000)):
+                raise FacerunError(f"{path} exists and is not one of these, so it is left alone. Choose another name.")

@@ -43,6 +43,12 @@ def _add_settings(parser: argparse.ArgumentParser) -> None:
         help="of strangers who may get a name (default 0.01)",
     )
     add("--weights", type=_path, metavar="FILE", help="the network of the pipelines resnet and onnx")
+    add("--channels", choices=("rgb", "bgr"), help="the order that the onnx network takes (default: worked out)")
+    add(
+        "--scaling",
+        choices=("signed", "unit", "raw", "imagenet"),
+        help="its levels: -1 to 1, 0 to 1, 0 to 255 or standardised (default: worked out)",
+    )
     add = parser.add_argument_group("settings of the papers' pipelines; each defaults to its best").add_argument
     add("--classifier", choices=("nn", "nc", "nfl", "bhattacharyya", "match"))
     add("--metric", choices=("l1", "l2", "cosine", "chi2"))
@@ -82,7 +88,7 @@ def build_parser() -> argparse.ArgumentParser:
         metavar="MODEL",
         help="the model folder (default %(default)s)",
     )
-    add("--pipeline", default="fusion", metavar="NAME", help="see 'facetrain pipelines' (default fusion)")
+    add("--pipeline", default="distilled", metavar="NAME", help="see 'facetrain pipelines' (default distilled)")
     add(
         "--format",
         choices=("onnx", "npz"),
@@ -99,7 +105,7 @@ def build_parser() -> argparse.ArgumentParser:
         "--pipeline",
         action="append",
         metavar="NAME",
-        help="repeat it, join names with commas, or say all (default fusion)",
+        help="repeat it, join names with commas, or say all (default distilled)",
     )
     add("--train-per-person", type=_count, default=5, metavar="K", help="the other photos test (default 5)")
     add("--splits", type=_count, default=10, metavar="N", help="default 10")
@@ -117,6 +123,22 @@ def build_parser() -> argparse.ArgumentParser:
     export = command("export", "write a model as one ONNX file, from feature vector to name")
     export.add_argument("model", type=_path, nargs="?", default=default_model_folder(), metavar="MODEL")
     export.add_argument("--standalone", type=_path, required=True, metavar="FILE.onnx")
+
+    add = command("rebuild", "train the shipped networks and base models again; this takes hours").add_argument
+    add("--data", type=_path, required=True, metavar="DIR", help="the data sets; see exported/README.md")
+    add("--teachers", type=_path, required=True, metavar="DIR", help="holds mobilefacenet.onnx and yunet_n.onnx")
+    add(
+        "--work",
+        type=_path,
+        default="build/rebuild",
+        metavar="DIR",
+        help="labels and checkpoints, from which a run resumes",
+    )
+    add("--out", type=_path, default="exported", metavar="DIR")
+    add("--parts", nargs="+", choices=("detector", "distilled", "fusion", "resnet"), default=["detector", "distilled"])
+    add("--weights", type=_path, metavar="FILE", help="dlib's network, for the part resnet")
+    add("--steps", type=_count, metavar="N", help="of each network's training (default: as for the shipped ones)")
+    add("--jobs", type=_count, default=2, metavar="N", help="cores (default 2)")
 
     command("pipelines", "list the pipelines and their default settings")
     return parser

@@ -6,12 +6,13 @@ from typing import Any
 import numpy as np
 from onnx import TensorProto
 
-from facerun.classifiers import calibrated
+from facerun.classifiers import calibrated, normalised
 from facerun.classifiers.gallery import STRANGER
 from facerun.classifiers.nc import centres
 from facerun.classifiers.nfl import directions, line_ends
 from facerun.core.errors import FacerunError
 from facerun.model.model import Model
+from facerun.model.recipe import build_classifier
 from facetrain.export import stored_projection
 from facetrain.export.graph import Graph
 
@@ -20,7 +21,7 @@ _MAX_VALUES = 200_000_000  # of feature lines; an ONNX file cannot pass 2 GB
 
 def standalone(model: Model) -> bytes:
     recipe, gallery, graph = model.recipe, model.gallery, Graph()
-    if recipe.classifier not in ("nn", "nc", "nfl", "calibrated"):
+    if recipe.classifier not in ("nn", "nc", "nfl", "calibrated", "normalised"):
         raise FacerunError(
             f"{recipe.pipeline} matches a set of keypoints, not one feature vector, so it has no standalone form. "
             "Run it with facerun, or train a pipeline that uses nn, nc or nfl."
@@ -31,12 +32,16 @@ def standalone(model: Model) -> bytes:
     if projection.mean is not None:
         embedding = graph("Gemm", graph("Sub", embedding, projection.mean), projection.components, transB=1)
         width = len(projection.mean)
-    distances, owners = (_calibrated if recipe.classifier == "calibrated" else _geometric)(graph, embedding, model)
+    distances, owners = (_geometric if recipe.classifier in ("nn", "nc", "nfl") else _scaled)(graph, embedding, model)
 
     # As on the device, a face that is nearest to a known stranger has its distance put beyond the threshold.
     to_named = graph("Add", distances, np.where(np.array(gallery.names)[owners] == STRANGER, 1e30, 0))
     least, least_named = (graph("ReduceMin", table, axes=[1], keepdims=0) for table in (distances, to_named))
-    penalty = graph("Where", graph("Less", least, least_named), 1.001 * model.threshold, 0.0)
+    unnamed = graph("Less", least, least_named)
+    if recipe.min_confidence:
+        unsure = graph("Less", graph("ReduceL2", "features", axes=[1], keepdims=0), recipe.min_confidence)
+        unnamed = graph("Or", unnamed, unsure)
+    penalty = graph("Where", unnamed, 1.001 * model.threshold, 0.0)
     graph("Add", least_named, penalty, output="distance")
     graph("Gather", owners, graph("ArgMin", to_named, axis=1, keepdims=0), output="person")
     graph("Gather", gallery.names, "person", output="nearest")
@@ -92,9 +97,18 @@ def _geometric(graph: Graph, embedding: str, model: Model) -> tuple[str, Any]:
     return graph({"l1": "ReduceL1", "l2": "ReduceL2"}[metric], gaps, axes=[-1], keepdims=0), owners
 
 
-def _calibrated(graph: Graph, embedding: str, model: Model) -> tuple[str, Any]:
-    scorer = calibrated.build(model.gallery, model.recipe.metric, **model.recipe.classifier_settings)
-    gaps = graph("Relu", graph("Sub", 1.0, graph("Gemm", graph.unit(embedding), scorer.centres, transB=1)))
-    excess = graph("Gather", scorer.scales - 1, graph("ArgMin", gaps, axis=1))
-    in_order = graph("Add", gaps, graph("Mul", graph("ReduceMin", gaps, axes=[1]), excess))
-    return graph("Max", graph("Mul", gaps, scorer.scales), in_order), np.arange(len(scorer.scales))
+def _scaled(graph: Graph, embedding: str, model: Model) -> tuple[str, Any]:
+    """The same for the classifiers that scale each person's cosine by a threshold."""
+    scorer, direction = build_classifier(model.recipe, model.gallery), graph.unit(embedding)
+    assert isinstance(scorer, calibrated.Calibrated | normalised.Normalised)
+    gaps = graph("Relu", graph("Sub", 1.0, graph("Gemm", direction, scorer.centres, transB=1)))
+    if isinstance(scorer, calibrated.Calibrated):
+        scaled = graph("Mul", gaps, scorer.scales)
+    else:
+        nearest = graph("TopK", graph("Gemm", direction, scorer.cohort, transB=1), [normalised.NEIGHBOURS], unused=1)
+        doubt = graph("Relu", graph("Sub", scorer.sure_length, graph("ReduceL2", embedding, axes=[1])))
+        shares = graph("Add", graph("ReduceMean", nearest, axes=[1]), graph("Mul", doubt, scorer.doubt_gains))
+        thresholds = graph("Min", graph("Add", shares, scorer.thresholds), normalised.MAX_THRESHOLD)
+        scaled = graph("Div", gaps, graph("Sub", 1.0, thresholds))
+    excess = graph("GatherElements", graph("Sub", scaled, gaps), graph("ArgMin", gaps, axis=1), axis=1)
+    return graph("Max", scaled, graph("Add", gaps, excess)), np.arange(len(scorer.centres))

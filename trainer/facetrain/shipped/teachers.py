@@ -6,11 +6,10 @@ import cv2
 import numpy as np
 
 from facerun.core.arrays import Floats, Pixels
-from facerun.vision.align import ChipGeometry, align
+from facerun.vision.align import align
+from facetrain.training.networks import ARCFACE
 
 MIRRORED_LANDMARKS = [1, 0, 2, 4, 3]
-_ARCFACE_XY = ((38.2946, 51.6963), (73.5318, 51.5014), (56.0252, 71.7366), (41.5493, 92.3655), (70.7299, 92.2041))
-_TEMPLATE = tuple(((x + 0.5) / 112 - 0.5, (y + 0.5) / 112 - 0.5) for x, y in _ARCFACE_XY)
 _CANVAS, _FACE = 128, 66  # pixels: a portrait is shown to YuNet with its face about this tall
 
 
@@ -56,6 +55,6 @@ class EmbeddingTeacher:
 
     def __call__(self, image: Pixels, landmarks_xy: Floats) -> Floats:
         """Return (512,), not normalised: its length grows with the quality of the face."""
-        chip = align(image, landmarks_xy, ChipGeometry(112, _TEMPLATE, colour=True, fit_in_chip=True))
+        chip = align(image, landmarks_xy, ARCFACE)
         self._network.setInput(cv2.dnn.blobFromImage(chip, 1 / 127.5, mean=(127.5,) * 3, swapRB=True))
         return self._network.forward()[0].copy()

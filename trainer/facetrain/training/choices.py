@@ -8,9 +8,10 @@ from pathlib import Path
 from facerun.core.errors import UsageError
 from facetrain.pipelines import LDP, PIPELINES, THRESHOLDED, Pipeline
 from facetrain.subspace import GramPCA
+from facetrain.training.foreign import Feeding
+from facetrain.training.pretrained import NEED_WEIGHTS, base_model
 
 _OF_KEYPOINTS = {"match": "cosine", "bhattacharyya": "none"}  # with the one metric that each has
-NEED_WEIGHTS = ("resnet", "onnx")
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,6 +24,9 @@ class Choices:
     paper: bool = False
     weights: Path | None = None
     false_accept: float = 0.01
+    channels: str | None = None  # these three as in `Feeding`
+    scaling: str | None = None
+    photos: Path | None = None
 
 
 def choose(name: str, choices: Choices) -> Pipeline:
@@ -31,7 +35,11 @@ def choose(name: str, choices: Choices) -> Pipeline:
         raise UsageError(f"There is no pipeline {name!r}.{guess} 'facetrain pipelines' lists them.")
     pipeline = PIPELINES[name]
     if choices.weights and name not in NEED_WEIGHTS:
-        raise UsageError(f"{name} has no network, so it takes no --weights. Add --pipeline resnet or --pipeline onnx.")
+        raise UsageError(
+            f"{name} has no network of yours, so it takes no --weights. Add --pipeline resnet or --pipeline onnx."
+        )
+    if (choices.channels or choices.scaling) and not choices.weights:
+        raise UsageError("--channels and --scaling go with --pipeline onnx and its --weights.")
     if pipeline.pretrained:
         return _pretrained(pipeline, choices)
     if choices.paper:
@@ -56,7 +64,7 @@ def choose(name: str, choices: Choices) -> Pipeline:
 def choose_several(names: list[str], choices: Choices) -> list[Pipeline]:
     """As `choose`. "all" stands for every pipeline that needs no weights and takes these settings."""
     # Beside a network, the other pipelines are not the ones that --weights is meant for.
-    others = replace(choices, weights=None) if set(names) & set(NEED_WEIGHTS) else choices
+    others = replace(choices, weights=None, channels=None, scaling=None) if set(names) & set(NEED_WEIGHTS) else choices
     chosen = {name: choose(name, choices if name in NEED_WEIGHTS else others) for name in names if name != "all"}
     for name in PIPELINES if "all" in names else ():
         with suppress(UsageError):
@@ -68,15 +76,14 @@ def choose_several(names: list[str], choices: Choices) -> list[Pipeline]:
 
 
 def _pretrained(pipeline: Pipeline, choices: Choices) -> Pipeline:
-    from facetrain.training.pretrained import base_model
-
     for option in ("classifier", "metric", "light", "components", "coding", "paper"):
         if getattr(choices, option):
             raise UsageError(
                 f"{pipeline.name} is pretrained and calibrated for fixed settings, so it takes no --{option}. "
                 "Choose one of the papers' pipelines, as in --pipeline gabor-lda."
             )
-    return replace(pipeline, base=base_model(pipeline.name, weights=choices.weights, false_accept=choices.false_accept))
+    feeding = Feeding(choices.channels, choices.scaling, choices.photos)
+    return replace(pipeline, base=base_model(pipeline.name, choices.weights, choices.false_accept, feeding))
 
 
 def _metric(pipeline: Pipeline, classifier: str, asked: str | None) -> str:

@@ -11,27 +11,28 @@ from facerun.model.model import NETWORK, SUBSPACE_NPZ, Model
 from facerun.model.projection import Projection
 from facerun.model.recipe import Recipe
 from facetrain.export.stored import space_of, to_npz
+from facetrain.training.foreign import Feeding, any_embedder
+from facetrain.training.networks import resnet_graph
+
+NEED_WEIGHTS = ("resnet", "onnx")
 
 
-def base_model(name: str, *, weights: Path | None, false_accept: float) -> Model:
-    """Return `fusion`, `resnet` or `onnx` as a model with an empty gallery."""
-    if name == "fusion":
-        if weights:
-            raise UsageError("fusion takes no --weights. Add --pipeline resnet or --pipeline onnx.")
+def base_model(
+    name: str, weights: Path | None = None, false_accept: float = 0.01, feeding: Feeding | None = None
+) -> Model:
+    """Return a pretrained pipeline as a model with an empty gallery."""
+    if name not in NEED_WEIGHTS:
         model = read_model(shipped(name))
     elif weights is None:
         raise UsageError(f"{name} needs its network: add --weights FILE.")
+    elif name == "resnet":
+        statistics = read_model(shipped(name))
+        model = empty_model(
+            statistics.recipe, Projection.from_npz(statistics.files[SUBSPACE_NPZ]), resnet_graph(weights)
+        )
     else:
-        from facetrain.training import networks  # onnx is slow to import.
-
-        if name == "resnet":
-            statistics = read_model(shipped(name))
-            model = empty_model(
-                statistics.recipe, Projection.from_npz(statistics.files[SUBSPACE_NPZ]), networks.resnet_graph(weights)
-            )
-        else:
-            recipe, graph = networks.any_embedder(weights)
-            model = empty_model(recipe, Projection(), graph)
+        recipe, graph = any_embedder(weights, feeding or Feeding())
+        model = empty_model(recipe, Projection(), graph)
     settings = model.recipe.classifier_settings | {"false_accept": false_accept}
     return replace(model, recipe=replace(model.recipe, classifier_settings=settings))
 

@@ -8,7 +8,7 @@ import numpy as np
 from facerun.classifiers.gallery import Gallery
 from facerun.core.arrays import Indices
 from facerun.core.errors import FacerunError
-from facerun.model.model import Model
+from facerun.model.model import DEFAULT_PIPELINE, Model
 from facerun.model.recipe import build_classifier
 from facetrain.data.photos import PhotoSet
 from facetrain.export import build_model
@@ -16,10 +16,11 @@ from facetrain.pipelines import Pipeline
 from facetrain.subspace import UNLABELLED, ConstrainedKMeans, ShrunkLDA
 from facetrain.training import calibrate
 from facetrain.training.fitting import fit, named_only, nearest
+from facetrain.training.pretrained import base_model
 from facetrain.training.samples import Samples, extract
 
 _ADMISSION_RATE = 1e-4  # A stranger in the gallery would be named at every visit, so this is far stricter than naming.
-_USE_FUSION = "The default pipeline, fusion, works from one photo of one person."
+_USE_DEFAULT = f"The default pipeline, {DEFAULT_PIPELINE}, works from one photo of one person."
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -34,11 +35,11 @@ class Training:
 def _check_enough(pipeline: Pipeline, people: int, photos: int) -> None:
     if people < 2 and any(isinstance(step, ShrunkLDA | ConstrainedKMeans) for step in pipeline.steps):
         raise FacerunError(
-            f"{pipeline.name} learns what tells people apart, so it needs at least 2 people. {_USE_FUSION}"
+            f"{pipeline.name} learns what tells people apart, so it needs at least 2 people. {_USE_DEFAULT}"
         )
     if photos < 2 and pipeline.steps:
         raise FacerunError(
-            f"{pipeline.name} learns from how photos differ, so it needs at least 2 different ones. {_USE_FUSION}"
+            f"{pipeline.name} learns from how photos differ, so it needs at least 2 different ones. {_USE_DEFAULT}"
         )
 
 
@@ -98,13 +99,11 @@ def _admitted(pipeline: Pipeline, samples: Samples, labels: Indices, photos: Pho
 
     Clustering gives every stranger to someone, and DCT distances are too weak to take them out again.
     """
-    from facetrain.training.pretrained import base_model
-
     clusters = fit(pipeline, samples, np.arange(len(labels)), labels).labels[len(photos.chips) :]
-    matcher = base_model("fusion", weights=None, false_accept=_ADMISSION_RATE)
+    default = base_model(DEFAULT_PIPELINE, false_accept=_ADMISSION_RATE)
     gallery = Gallery.of(photos.names, [signature[None] for signature in photos.signatures])
-    table = build_classifier(matcher.recipe, gallery)([signature[None] for signature in loose.signatures])
-    return np.where((nearest(table) == clusters) & (table.min(axis=1) < matcher.threshold), clusters, UNLABELLED)
+    table = build_classifier(default.recipe, gallery)([signature[None] for signature in loose.signatures])
+    return np.where((nearest(table) == clusters) & (table.min(axis=1) < default.threshold), clusters, UNLABELLED)
 
 
 def _cautions(pipeline: Pipeline, labels: Indices, held_out: calibrate.Probes, threshold: float) -> list[str]:
@@ -113,8 +112,8 @@ def _cautions(pipeline: Pipeline, labels: Indices, held_out: calibrate.Probes, t
     if labels.max() + 1 < calibrate.MIN_PEOPLE or np.sum(labels != UNLABELLED) < calibrate.MIN_PHOTOS:
         return [
             f"This model names nobody and gives only the nearest person: to learn how near a stranger comes, "
-            f"{pipeline.name} needs {calibrate.MIN_PEOPLE} people and {calibrate.MIN_PHOTOS} photos. {_USE_FUSION}"
+            f"{pipeline.name} needs {calibrate.MIN_PEOPLE} people and {calibrate.MIN_PHOTOS} photos. {_USE_DEFAULT}"
         ]
     if not len(held_out.labels) or np.mean(held_out.distances < threshold) < 0.5:
-        return [f"To keep strangers unnamed, {pipeline.name} will leave most faces unnamed here. {_USE_FUSION}"]
+        return [f"To keep strangers unnamed, {pipeline.name} will leave most faces unnamed here. {_USE_DEFAULT}"]
     return []

@@ -16,7 +16,7 @@ _LIBRARIES = {
     "numpy": "numpy",
     "cv2": "opencv-python-headless",
     "PIL.Image": "pillow",
-    "pillow_heif": "pillow-heif",
+    "pi_heif": "pi-heif",
     "onnxruntime": "onnxruntime",
 }
 _DARKEST, _BROKER_TIMEOUT_S = 20, 6
@@ -115,10 +115,10 @@ def _broker(settings: Settings) -> str:
 
 
 def _web(settings: Settings) -> str:
-    from facerun.web.auth import Guard
     from facerun.web.server import listen
+    from facerun.web.token import web_token
 
     assert settings.web
-    Guard(settings.web[0])
+    web_token()
     listen(*settings.web).close()
     return f"port {settings.web[1]} is free"

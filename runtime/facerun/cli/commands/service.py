@@ -15,14 +15,11 @@ def run(settings: Settings) -> int:
         raise UsageError('The service needs --config FILE, a settings file that names the camera: camera = "csi"')
     config = settings.config.absolute()
     command = [sys.executable, "-m", "facerun", "--config", config]
-    if settings.model != read_config(settings.config).get(
-        "model"
-    ):  # It may come from variables that the service lacks.
+    if settings.model != read_config(config).get("model"):  # It may come from variables that the service lacks.
         command += ["--model", settings.model.absolute()]
     lines = {
         "User": getpass.getuser(),
         "ExecStart": " ".join(_quoted(str(word)) for word in command),
-        "EnvironmentFile": f"-{config.with_suffix('.env')}",
     }
     unit = Path(__file__).with_name("facerun.service").read_text()
     for key, value in lines.items():

@@ -1,6 +1,8 @@
 """Publishing events and state from a thread of its own, so that a broker never holds up recognition."""
 
+import json
 import logging
+import re
 import ssl
 import sys
 import threading
@@ -17,11 +19,14 @@ from facerun.core.errors import FacerunError
 from facerun.core.results import Event
 from facerun.outputs.base import Output, Status
 from facerun.outputs.mqtt.broker import Broker
-from facerun.outputs.mqtt.topics import Topics, payload
+from facerun.outputs.mqtt.topics import HOME_ASSISTANT, Topics, payload
 
 log = logging.getLogger(__name__)
 MAX_QUEUED = 1000
-_FRESH_S = 30.0  # An arrival that waited longer must not set off an automation.
+_FRESH_S = 60.0  # An arrival that waited longer must not set off an automation.
+# Home Assistant comes back to a broker up to 15 s after us, and misses what was sent before. Arrivals wait this long
+# for it to say that it listens.
+_HOLD_S = 22.0
 _PATIENCE_S = 4.0  # at exit, without any word from the broker
 
 
@@ -34,7 +39,10 @@ class Publisher(Output):
         self._announced = self._delivered = 0
         self._status: Status | None = None
         self._held: dict[str, str | None] = {}  # what the broker retains; None where that is unknown
-        self._news: deque[str | None] = deque()  # from paho's thread: a retained topic, or None for a new connection
+        self._news: deque[MQTTMessage | None] = deque(maxlen=100 * MAX_QUEUED)  # None for a new connection
+        self._arrivals: deque[tuple[str, float]] = deque(maxlen=MAX_QUEUED)
+        self._hold_until_s, self._listens = 0.0, False  # whether Home Assistant surely does
+        self._missed: set[str] | None = None  # see `Topics.forgotten`
         self._wake, self._acknowledged = threading.Event(), threading.Semaphore(0)
         self._connected = self._ever_connected = self._listed = self._closing = False
         self._heard_s = time.monotonic()
@@ -81,7 +89,7 @@ class Publisher(Output):
 
     def _send_all(self) -> None:
         while True:
-            self._wake.wait()
+            self._wake.wait(1 if self._arrivals else None)
             self._wake.clear()
             if not self._connected:
                 continue
@@ -89,6 +97,10 @@ class Publisher(Output):
             self._send_state(running=True)
             while self._events and self._connected:
                 self._send_event(*self._events.popleft())
+            while self._arrivals and self._connected and (self._closing or time.monotonic() > self._hold_until_s):
+                text, queued_s = self._arrivals.popleft()
+                if time.monotonic() - queued_s < _FRESH_S:
+                    self._send(self._topics.arrival, text)
             if last_round and not self._events:
                 self._send_state(running=False)
                 return
@@ -96,26 +108,49 @@ class Publisher(Output):
     def _send_state(self, *, running: bool) -> None:
         if not (status := self._status):
             return
-        while self._news:
-            if topic := self._news.popleft():
-                self._held.setdefault(topic, None)
-            else:
-                self._held = dict.fromkeys(self._held)
         wanted = self._topics.retained(status, running=running)
-        for topic in sorted(self._held.keys() - wanted.keys()):
+        while self._news:
+            self._take(self._news.popleft(), wanted)
+        for topic in sorted(self._held.keys() - wanted.keys() - {self._topics.forgotten}):
             self._send(topic, "", retain=True)  # Empty clears the topic, and removes the entity.
             del self._held[topic]
+            if self._missed is not None and not self._listens and topic.endswith("/config"):
+                self._missed.add(topic)
+        if self._missed is not None:
+            self._missed -= wanted.keys()
+            while self._listens and self._missed:
+                self._send(topic := self._missed.pop(), self._topics.placeholder(topic))
+                self._send(topic, "")
+            wanted = {self._topics.forgotten: json.dumps(sorted(self._missed))} | wanted
         for topic, text in wanted.items():
             if self._held.get(topic) != text:
                 self._send(topic, text, retain=True)
                 self._held[topic] = text
 
+    def _take(self, message: MQTTMessage | None, wanted: Mapping[str, str]) -> None:
+        if message is None:
+            self._held, self._listens = dict.fromkeys(self._held), False
+        elif message.topic == HOME_ASSISTANT:
+            self._missed, self._listens = self._missed or set(), message.payload == b"online" and not message.retain
+            if self._listens:
+                self._hold_until_s = 0.0
+            elif message.payload == b"offline" and not message.retain:
+                self._hold_until_s = time.monotonic() + _HOLD_S
+        elif message.topic == self._topics.forgotten:
+            if message.retain:
+                ours = rf"homeassistant/binary_sensor/{self._topics.node}/\w+/config"
+                self._missed = {*(self._missed or ()), *re.findall(ours, message.payload.decode(errors="replace"))}
+        elif message.retain:
+            self._held.setdefault(message.topic, None)
+        elif not message.payload and message.topic in wanted:  # Deleting the device in Home Assistant does this.
+            self._held[message.topic] = None
+
     def _send_event(self, record: Mapping[str, Any], queued_s: float) -> None:
         self._send(self._topics.event, payload(record))
         self._delivered += 1
-        if record["event"] != "left" and time.monotonic() - queued_s < _FRESH_S:
+        if record["event"] != "left":
             kind = "stranger" if record["name"] is None else "person"
-            self._send(self._topics.arrival, payload({"event_type": kind, **record}))
+            self._arrivals.append((payload({"event_type": kind, **record}), queued_s))
 
     def _send(self, topic: str, text: str, *, retain: bool = False) -> None:
         """Return once the broker has it; paho sends it again after a reconnection."""
@@ -135,12 +170,14 @@ class Publisher(Output):
             self._complain(self._broker.refusal(reason), mistake=reason != "Server unavailable")
             return
         if self._problem:
-            log.warning(f"Connected to the MQTT broker {self._broker.label}.")
+            log.info(f"Connected to the MQTT broker {self._broker.label}.")
         self._news.append(None)
+        if self._problem:  # The broker has been away, so Home Assistant has too.
+            self._hold_until_s = time.monotonic() + _HOLD_S
         self._problem, self._connected, self._ever_connected = None, True, True
         # Subscribing lists what is retained, and the answer to unsubscribing marks the end of the list.
-        client.subscribe([(topic, 0) for topic in self._topics.of_people])
-        client.unsubscribe(list(self._topics.of_people))
+        client.subscribe([(topic, 0) for topic in (self._topics.forgotten, HOME_ASSISTANT, *self._topics.of_people)])
+        client.unsubscribe(self._topics.of_people[-1])
         self._wake.set()
 
     def _on_connect_fail(self, *_: object) -> None:
@@ -154,9 +191,8 @@ class Publisher(Output):
             self._complain(lost if was_connected else self._broker.failure(None), mistake=False)
 
     def _on_message(self, _client: Client, _data: object, message: MQTTMessage) -> None:
-        if message.retain:
-            self._news.append(message.topic)
-            self._wake.set()
+        self._news.append(message)
+        self._wake.set()
 
     def _on_unsubscribe(self, *_: object) -> None:
         self._listed = True

@@ -10,6 +10,8 @@ from typing import Any
 from facerun.core.version import __version__
 from facerun.outputs.base import Status
 
+HOME_ASSISTANT = "homeassistant/status"  # It says "online" once it listens, and "offline" as it goes.
+
 
 def identifier(name: str) -> str:
     """Return an ASCII identifier that is stable, and distinct even for names that look alike."""
@@ -34,8 +36,10 @@ class Topics:
             "model": "facerun",
             "sw_version": __version__,
         }
+        # Once Home Assistant has been heard of, this lists the sensors of forgotten people that it may have missed.
+        self.forgotten, self.configs = f"{self._root}/forgotten", f"homeassistant/+/{self.node}/+/config"
         # Whatever the broker retains under these and `retained` lacks is left from someone forgotten.
-        self.of_people = (f"homeassistant/binary_sensor/{self.node}/+/config", f"{self._root}/person/+")
+        self.of_people = (self.configs, f"{self._root}/person/+")
 
     def retained(self, status: Status, *, running: bool) -> dict[str, str]:
         """Return all that the broker should retain. Availability is last, so nobody acts on an old state."""
@@ -70,6 +74,10 @@ class Topics:
         states[present] = payload(who)
         states[camera] = "online" if running and not status.camera_problem else "offline"
         return configs | states | {self.availability: "online" if running else "offline"}
+
+    def placeholder(self, topic: str) -> str:
+        """Return a config by which Home Assistant knows a sensor again, as it must before it will remove it."""
+        return self._entity("binary_sensor", topic.split("/")[-2], "Forgotten", self._camera)[topic]
 
     def _entity(self, component: str, key: str, name: str, topic: str, **more: object) -> dict[str, str]:
         # Without a picture nobody is known to be absent either, so presence is unavailable with the camera.

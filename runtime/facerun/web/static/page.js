@@ -7,6 +7,12 @@ const named = (name) => `?${new URLSearchParams({ name })}`;
 const FEW_VISITS = 5;
 let allVisits = false;
 
+// The link that a terminal shows carries the token after the #, which is never sent anywhere.
+if (location.hash.startsWith("#token=")) {
+  localStorage.token = decodeURIComponent(location.hash.slice("#token=".length));
+  history.replaceState(null, "", location.pathname);
+}
+
 // A header, not a cookie: browsers send cookies to every port of a host, and on other sites' behalf.
 async function api(path, options = {}) {
   const headers = localStorage.token ? { Authorization: `Bearer ${localStorage.token}` } : {};
@@ -187,7 +193,7 @@ function showCondition(label, good, whyNoPicture) {
 
 function showState({ present, people, visits, health }) {
   const trouble = health.camera_problem ? "Camera offline" : health.model_problem ? "Model damaged" : null;
-  showCondition(trouble ?? "Watching", !trouble, health.camera_problem);
+  showCondition(trouble ?? (health.camera_caution ? "Key frames only" : "Watching"), !trouble, health.camera_problem);
   const here = [...present.people, ...(present.strangers ? [plural(present.strangers, "stranger")] : [])];
   write($("present"), here.length ? `Here now: ${here.join(", ")}` : "Nobody in view");
   showRows($("visits"), "visit", allVisits ? visits : visits.slice(0, FEW_VISITS), (visit) => visit.id, fillVisit);

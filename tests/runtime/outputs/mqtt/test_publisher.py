@@ -12,6 +12,7 @@ from facerun.outputs.mqtt.broker import Broker
 from facerun.outputs.mqtt.topics import identifier
 from support.cameras import Stage
 from support.clips import complaint, needs, visit_clip
+from support.home_assistant import HomeAssistant
 from support.running import Running, finished, wait_for
 from support.servers import PASSWORD, Listener, Mosquitto, free_port
 
@@ -135,3 +136,51 @@ def test_a_malformed_url_is_refused_and_not_repeated(url):
     with pytest.raises(UsageError, match="mqtt://") as caught:
         Broker(url, None)
     assert "hunter2" not in str(caught.value)
+
+
+def test_a_recording_reaches_the_services_broker_only_if_the_command_line_says_so(broker, household, orl, tmp_path):
+    (tmp_path / "service.toml").write_text(f'camera = "csi"\nmqtt = "{broker.url}"\ndevice = "door"')
+    clip = visit_clip(tmp_path / "a.avi", orl / "s1/6.pgm", 8)
+    options = ("--config", tmp_path / "service.toml", "--model", household, "--video", clip)
+    with Listener(broker) as listener:
+        assert len(finished(*options).records) == 2 and not broker.retained() and not listener.messages
+        finished(*options, "--mqtt", broker.url)
+        wait_for(lambda: listener.records("facerun/door/arrival"))
+
+
+def test_an_arrival_waits_for_home_assistant_to_be_back_on_the_broker(broker):
+    assistant = HomeAssistant(broker)
+    with connected(broker) as output:
+        output.update(status("Ada"))
+        wait_for(lambda: assistant.entities)
+        broker.kill()
+        assistant.stop()
+        output.announce(None, {"event": "arrived", "name": "Ada"})
+        broker.start()
+        wait_for(broker.retained)
+        assistant.start()
+        wait_for(lambda: assistant.arrivals, 10)
+    assistant.stop()
+    assert [record["name"] for record in assistant.arrivals] == ["Ada"]
+
+
+def test_home_assistant_loses_a_sensor_forgotten_while_it_was_down_and_regains_a_deleted_device(broker):
+    def sensors():
+        return {name for name in assistant.entities.values() if name in ("Ada", "Bo", "Forgotten")}
+
+    with connected(broker) as output:
+        output.update(status("Ada", "Bo"))
+        wait_for(broker.retained)
+        assistant = HomeAssistant(broker)
+        wait_for(lambda: sensors() == {"Ada", "Bo"} and "facerun/door/forgotten" in broker.retained())
+    assistant.stop()
+    with connected(broker) as output:
+        output.update(status("Ada"))
+    with connected(broker) as output:
+        output.update(status("Ada"))
+        wait_for(lambda: broker.retained()["facerun/door/availability"] == "online")
+        assistant.start()
+        wait_for(lambda: sensors() == {"Ada"} and identifier("Bo") not in str(broker.retained()))
+        assistant.delete_device()
+        wait_for(lambda: sensors() == {"Ada"} and len(assistant.entities) == 4)
+    assistant.stop()

@@ -4,6 +4,7 @@ from argparse import Namespace
 
 from facerun.cli.console import emit, warn
 from facerun.core.files import write_atomically
+from facerun.model.model import DEFAULT_PIPELINE
 from facetrain.cli.arguments import check_target, choices_of
 from facetrain.evaluate import report
 from facetrain.evaluate.results import Result
@@ -13,7 +14,9 @@ from facetrain.training.choices import choose_several
 
 
 def run(arguments: Namespace) -> None:
-    names = [name.strip() for given in arguments.pipeline or ["fusion"] for name in given.split(",") if name.strip()]
+    names = [
+        name.strip() for given in arguments.pipeline or [DEFAULT_PIPELINE] for name in given.split(",") if name.strip()
+    ]
     chosen, rate = choose_several(names, choices_of(arguments)), arguments.false_accept
     check_target(arguments.report)
     protocol = Protocol(

@@ -10,7 +10,7 @@ from facetrain.export.standalone import standalone
 
 
 def run(arguments: Namespace) -> None:
-    check_target(arguments.standalone)
+    check_target(arguments.standalone, rb"^\x08.\x12\tfacetrain")
     model = read_model(arguments.model)
     write_atomically(arguments.standalone, standalone(model))
     record = {"standalone": str(arguments.standalone), "people": len(model.gallery.photo_counts())}

@@ -1,9 +1,9 @@
 """The student as an 8-bit ONNX graph, in the quantise-dequantise form that onnxruntime and OpenCV both run."""
 
+from copy import deepcopy
 from typing import NamedTuple
 
 import numpy as np
-import torch
 from onnx import TensorProto
 from torch import Tensor, nn
 from torch.nn import functional
@@ -22,10 +22,9 @@ class _Value(NamedTuple):
     examples: Tensor  # in floating point, which set the scales of what follows
 
 
-@torch.no_grad()
 def quantised(student: Student, planes: Tensor) -> bytes:
     """`planes` are a few hundred inputs, as varied as those to come."""
-    graph = Graph()
+    graph, student = Graph(), deepcopy(student).requires_grad_(False)
 
     def rounded(name: str, examples: Tensor) -> _Value:
         """A value that cannot be negative gets its ReLU from the clipping."""

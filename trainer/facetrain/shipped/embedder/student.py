@@ -1,6 +1,7 @@
 """The student, and what it is taught."""
 
 import random
+from functools import cache
 
 import numpy as np
 import torch
@@ -17,10 +18,11 @@ from facetrain.shipped.optimise import Run, optimise
 WIDTH, TEACHER_WIDTH = 256, 512
 GAIN = 0.6 / WIDTH**0.5  # Embeddings start out near their final length.
 GROUP, GROUPS, BATCHES = 4, 32, 2  # faces that share a scene; scenes a batch; batches a step
+WHITENING, RIVALS, SHARPNESS = 0.35, 4096, 24
 
 
 class Student(nn.Module):
-    """Input planes in, an embedding out. Its length is the cosine to the teacher that the student expects."""
+    """Input planes in, an embedding out. Its length is the cosine to its target that the student expects."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -36,8 +38,8 @@ class Student(nn.Module):
             nn.Linear(192 * 4 * 4, WIDTH, bias=False),
             nn.BatchNorm1d(WIDTH),
         )
-        self.to_teacher = nn.Linear(WIDTH, TEACHER_WIDTH, bias=False)  # only for the loss
-        nn.init.orthogonal_(self.to_teacher.weight)
+        # From the teacher's embeddings to the student's targets. It is saved, so that a resumed run has the same.
+        self.register_buffer("basis", torch.zeros(TEACHER_WIDTH, WIDTH))
 
     def forward(self, planes: Tensor) -> Tensor:
         return self.body(planes) * GAIN
@@ -49,23 +51,34 @@ def as_input(chips: Pixels) -> Tensor:
 
 
 def train_student(faces: TrainingFaces, run: Run) -> Student:
+    """Each embedding should point at its target, and pick it out from thousands of other people's.
+
+    That contrastive term, with fixed targets that are partly whitened, learns much faster than regression alone.
+    """
     torch.manual_seed(0)
     student = Student().to(memory_format=torch.channels_last)
+    teacher, people = torch.from_numpy(faces.targets), torch.from_numpy(faces.people)
+    usable = np.concatenate(list(faces.groups.values()))
+    energies, axes = torch.linalg.eigh(teacher[usable].T @ teacher[usable])
+    student.basis.copy_((axes * energies**-WHITENING)[:, -WIDTH:])
+    all_targets = cache(lambda: functional.normalize(teacher @ student.basis))  # once a checkpoint is loaded
     same_scene = torch.block_diag(*[1 - torch.eye(GROUP)] * GROUPS)
 
     def batch_loss(rng: random.Random) -> Tensor:
         groups = [faces.look_alikes(GROUP, rng) for _ in range(GROUPS)]
         chips = np.concatenate([views(faces.crops[group], faces.landmarks[group], rng) for group in groups])
-        targets, embeddings = torch.from_numpy(faces.targets[np.ravel(groups)]), student(as_input(chips))
-        directions = functional.normalize(embeddings)
-        cosines = functional.cosine_similarity(student.to_teacher(directions), targets)
-        excess = directions @ directions.T - targets @ targets.T
+        own, embeddings = np.ravel(groups), student(as_input(chips))
+        rivals = np.r_[own, np.random.default_rng(rng.getrandbits(32)).choice(usable, RIVALS)]
+        directions, targets = functional.normalize(embeddings), all_targets()[rivals]
+        cosines = directions @ targets.T
+        same_person = (people[own, None] == people[rivals]).fill_diagonal_(False)
+        excess = directions @ directions.T - targets[: len(own)] @ targets[: len(own)].T
         return (
-            (1 - cosines).mean()
-            + 12 * excess.square().mean()
-            + 3 * (excess.relu().square() * same_scene).sum() / same_scene.sum()
-            + (embeddings.norm(dim=1) - cosines.detach()).square().mean()
+            (1 - cosines.diagonal()).mean()
+            + 0.1 * functional.cross_entropy(SHARPNESS * cosines.masked_fill(same_person, -1), torch.arange(len(own)))
+            + 1.5 * (excess.relu().square() * same_scene).sum() / same_scene.sum()
+            + (embeddings.norm(dim=1) - cosines.diagonal().detach()).square().mean()
         )
 
-    optimise(student, student.to_teacher, batch_loss, run, BATCHES)
+    optimise(student, student.body[-1], batch_loss, run, BATCHES)
     return student

@@ -1,0 +1,63 @@
+import numpy as np
+import pytest
+
+from facerun.classifiers import normalised
+from facerun.classifiers.gallery import Gallery
+from facerun.classifiers.metrics import unit
+
+SIZE = 256
+RNG = np.random.default_rng(0)
+GROUP = unit(RNG.standard_normal(SIZE, np.float32))
+# Cosines between random directions are normal, with this spread.
+PLAIN = {
+    "level": 0,
+    "slope": SIZE**-0.5,
+    "density_gain": 0,
+    "doubt_gain": 0,
+    "sure_length": 1,
+    "self_similarities": [0, 1],
+    "offsets": [0, 0],
+    "lone_offset": 0,
+}
+
+
+def faces(count, shared=0.0, length=1.0):
+    return length * unit(unit(RNG.standard_normal((count, SIZE), np.float32)) + shared * GROUP)
+
+
+COHORT = np.concatenate((faces(100), faces(20, 2)))
+
+
+def build(enrolled, false_accept=0.01, photos=1, **settings):
+    gallery = Gallery.of([f"{index // photos:03}" for index in range(len(enrolled))], list(enrolled[:, None]))
+    return normalised.build(gallery, "cosine", COHORT, false_accept, **PLAIN | settings)
+
+
+def named(classify, probes):
+    return (classify([probes]).min(axis=1) < 1).mean()
+
+
+@pytest.mark.parametrize("false_accept", [0.1, 0.01])
+@pytest.mark.parametrize("people", [1, 8, 100])
+def test_the_chosen_share_of_strangers_is_named_whatever_the_household(people, false_accept):
+    assert named(build(faces(people), false_accept), faces(20_000)) == pytest.approx(false_accept, rel=0.25)
+
+
+def test_a_group_that_looks_alike_gets_higher_thresholds():
+    members, strangers = faces(4, 0.6), faces(5000, 0.6)
+    assert named(build(members), strangers) > 0.5
+    assert named(build(members, density_gain=0.4, level=-0.09), strangers) < 0.01
+
+
+def test_only_two_poor_views_raise_the_threshold():
+    good, probe = faces(1), faces(1)
+    distances = {
+        (own, other): build(own * good, doubt_gain=1)([other * probe])[0, 0] for own in (1, 0.5) for other in (1, 0.5)
+    }
+    assert distances[1, 1] == pytest.approx(distances[1, 0.5]) == pytest.approx(distances[0.5, 1])
+    assert distances[0.5, 0.5] > 1.3 * distances[1, 1]
+
+
+def test_photos_of_one_moment_raise_the_threshold():
+    album, burst = (build(faces(5, shared), photos=5, offsets=[0, 0.2]).thresholds[0] for shared in (1, 9))
+    assert burst > album + 0.05
