@@ -62,7 +62,10 @@ def overload(setting: Setting) -> Iterator[Finding]:
                 wait_for(lambda: run.present() == ["s1"])
                 late_s.append(time.monotonic() - entered_s[-1])
                 megabytes.append(run.resources()[0])
-            says_so, arrivals = not run.request("healthz")[1]["keeping_up"], run.story().count(("arrived", "s1"))
+            says_so, arrivals = (
+                not run.request("healthz")[1].get("keeping_up", True),
+                run.story().count(("arrived", "s1")),
+            )
     yield Finding(
         f"4K at {fps} frames a second, {len(late_s)} visits",
         f"{arrivals} arrivals, at worst {max(late_s):.2f} s late; "

@@ -2,6 +2,7 @@
 
 import platform
 import re
+import unicodedata
 from collections.abc import Callable
 from pathlib import Path
 
@@ -60,9 +61,9 @@ def address(text: str) -> tuple[str, int]:
 
 
 def device(text: str) -> str:
-    if not text.isprintable() or len(text) > 100:
+    if re.search("[\x00-\x1f\x7f-\x9f\ud800-\udfff]", text) or len(text) > 100:
         raise UsageError("give a name of at most 100 printable characters")
-    return text.strip() or host_name()
+    return unicodedata.normalize("NFC", text).replace("\xa0", " ").strip() or host_name()
 
 
 def host_name() -> str:

@@ -3,6 +3,7 @@
 import io
 import json
 import os
+import re
 import tomllib
 from collections.abc import Callable
 from pathlib import Path
@@ -43,7 +44,7 @@ def load_environment(path: Path) -> None:
         return
     from dotenv.parser import parse_stream
 
-    for key, value, line, is_wrong in parse_stream(io.StringIO(_text(path), newline=None)):
+    for key, value, line, is_wrong in parse_stream(io.StringIO(_text(path))):
         if is_wrong or (key and (value is None or "\0" in value or not key.isidentifier())):
             raise UsageError(f"{path}, line {line.line}: write each variable as NAME='value'.")
         if key and value is not None:
@@ -56,9 +57,11 @@ def _text(path: Path) -> str:
     if len(data) > _MAX_BYTES:
         raise UsageError(f"{path} is over 1 MB, so it is not a settings file. Check the path.")
     try:
-        return data.decode(json.detect_encoding(data))
+        text = io.StringIO(data.decode(json.detect_encoding(data)), newline=None).read()
     except UnicodeDecodeError:
         raise UsageError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+    # Text that is pasted from a web page brings its fence along, and no-break spaces before the value.
+    return re.sub(r"(?m)^```\w*$|^[\w \xa0-]*=[ \xa0]*", lambda found: re.sub("\xa0|^`.*", " ", found[0]), text)
 
 
 def _advice(name: str) -> str:

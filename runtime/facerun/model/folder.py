@@ -14,12 +14,12 @@ from typing import Any
 from facerun.classifiers.gallery import Gallery
 from facerun.core.errors import FacerunError
 from facerun.core.files import move, remove_drafts, write_atomically
-from facerun.model.model import COHORT, NETWORK, SUBSPACE_NPZ, SUBSPACE_ONNX, Model
+from facerun.model.model import NETWORK, SUBSPACE_NPZ, SUBSPACE_ONNX, Model
 from facerun.model.recipe import Recipe
 
 FORMAT = 1
 MANIFEST, GALLERY, LOCK = "manifest.json", "gallery.npz", ".lock"
-DATA_FILES = (SUBSPACE_ONNX, SUBSPACE_NPZ, NETWORK, COHORT, GALLERY)
+DATA_FILES = (SUBSPACE_ONNX, SUBSPACE_NPZ, NETWORK, GALLERY)
 _PENDING = {f"{name}.new" for name in (MANIFEST, *DATA_FILES)}
 
 
@@ -39,7 +39,7 @@ def read_model(folder: Path) -> Model:
                 raise
             continue  # A writer got in between.
         gallery = Gallery.from_npz(files.pop(GALLERY))
-        recipe = Recipe.from_json(manifest["recipe"], files.get(COHORT))
+        recipe = Recipe.from_json(manifest["recipe"])
         return Model(recipe, manifest["threshold"], manifest["space"], manifest["fitted_on_household"], files, gallery)
 
 

@@ -7,7 +7,6 @@ from facerun.model.recipe import Recipe
 
 DEFAULT_PIPELINE = "distilled"
 SUBSPACE_ONNX, SUBSPACE_NPZ, NETWORK = "subspace.onnx", "subspace.npz", "network.onnx"
-COHORT = "cohort.npz"
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -16,5 +15,5 @@ class Model:
     threshold: float  # a face nearer than this gets the name
     space: str  # Embeddings compare only between models with the same space.
     fitted_on_household: bool  # whether the subspace or threshold was learned from the gallery's people
-    files: dict[str, bytes]  # SUBSPACE_ONNX or SUBSPACE_NPZ, and NETWORK and COHORT where the recipe needs them
+    files: dict[str, bytes]  # SUBSPACE_ONNX or SUBSPACE_NPZ, and NETWORK for a network feature
     gallery: Gallery

@@ -1,16 +1,12 @@
 """The settings that a device needs to repeat what the trainer did, and the stages that they name."""
 
-import io
 from dataclasses import asdict, dataclass, field, replace
 from importlib import import_module
 from importlib.util import find_spec
 from typing import Any
 
-import numpy as np
-
 from facerun.classifiers import Classifier
 from facerun.classifiers.gallery import Gallery
-from facerun.core.arrays import Floats
 from facerun.core.errors import FacerunError
 from facerun.core.network import Network
 from facerun.features import Extractor
@@ -32,18 +28,16 @@ class Recipe:
     min_confidence: float = (
         0.0  # Where the length of a feature is its network's confidence, a shorter one gets no name.
     )
-    cohort: Floats | None = field(default=None, compare=False)  # average faces for the classifier; a file of its own
 
     @classmethod
-    def from_json(cls, record: dict[str, Any], cohort: bytes | None = None) -> "Recipe":
+    def from_json(cls, record: dict[str, Any]) -> "Recipe":
         chip = record["chip"] | {"template_xy": tuple(map(tuple, record["chip"]["template_xy"]))}
-        faces = np.load(io.BytesIO(cohort))["faces"].astype(np.float32) if cohort else None
-        return replace(cls(**record), chip=ChipGeometry(**chip), cohort=faces)
+        return replace(cls(**record), chip=ChipGeometry(**chip))
 
     def to_json(self) -> dict[str, Any]:
         """Keys that the first release lacks are left out while unused, so that its models keep their `space`."""
-        record = asdict(replace(self, cohort=None))
-        for table, key in ((record["chip"], "fit_in_chip"), (record, "min_confidence"), (record, "cohort")):
+        record = asdict(self)
+        for table, key in ((record["chip"], "fit_in_chip"), (record, "min_confidence")):
             if not table[key]:
                 del table[key]
         return record
@@ -58,8 +52,7 @@ def build_extractor(recipe: Recipe, network: Network | None = None) -> Extractor
 
 def build_classifier(recipe: Recipe, gallery: Gallery) -> Classifier:
     """The gallery must hold someone."""
-    settings = recipe.classifier_settings | ({} if recipe.cohort is None else {"cohort": recipe.cohort})
-    return _builder("classifiers", recipe.classifier)(gallery, recipe.metric, **settings)
+    return _builder("classifiers", recipe.classifier)(gallery, recipe.metric, **recipe.classifier_settings)
 
 
 def _builder(package: str, name: str) -> Any:

@@ -11,7 +11,7 @@ from facerun.vision.geometry import WINDOW_SIDE, WINDOW_SPAN, RotatedBox, cut, r
 
 HELD, SURE = -0.8, 1.4  # the refiner's logit to keep following a face, and to trust it on its own
 # A new face needs the refiner's logit plus the finder's to reach this; the two are fooled by different things.
-FOUND, PROMISING = 2.0, 4.0  # A place that falls short by less than the second gets another look.
+FOUND, PROMISING = 2.2, 4.0  # A place that falls short by less than the second gets another look.
 FAINT = -0.3  # of the finder
 CLEAR, OFF_CENTRE = 4.0, 0.12  # One look will do with this logit, and within this share of the face's height.
 CERTAIN = 7.5  # Clear faces score about 9, and drawings of faces up to 7.

@@ -63,9 +63,9 @@ def grade(view: View, confidence: float | None = None) -> tuple[float, str | Non
     """Return a view's quality from 0 to 1, and the reason if it can be given no name.
 
     A network that knows how much it sees gives its `confidence`, in shares of the least that will do. That takes
-    the place of the limits on blur and turn.
+    the place of the limit on turn.
     """
-    spread, sharpness = measure(view.chip) if confidence is None else (cv2.meanStdDev(view.chip)[1][0, 0], 1.0)
+    spread, sharpness = measure(view.chip)
     reasons = (
         (view.size < SMALLEST_FACE, f"the face is too small ({view.size:.0f} pixels; it needs {SMALLEST_FACE})"),
         (spread < MIN_SPREAD, "the face is too dark or blank"),

@@ -58,12 +58,8 @@ class Api:
 
     async def _healthz(self, request: web.Request) -> web.Response:
         camera, model = not self.status.camera_problem, not self.status.model_problem
-        health = {
-            "ok": camera and model,
-            "camera": camera,
-            "model": model,
-            "keeping_up": not self.status.camera_caution,
-        }
+        health = {"ok": camera and model, "camera": camera, "model": model}
+        health |= {"keeping_up": False} if self.status.camera_caution else {}
         return _json(health, status=200 if camera and model else 503)
 
     async def _state(self, request: web.Request) -> web.Response:

@@ -15,7 +15,6 @@ from facerun.core.arrays import Indices
 from faces import DATA
 from facetrain.data.splits import Split, random_splits
 from facetrain.evaluate.openset import households
-from facetrain.shipped.sets import entries
 
 Rows = Iterator[tuple[str, Callable[[System], str]]]
 ROUNDS, MAX_STRANGERS = 100, 400
@@ -102,9 +101,9 @@ def _strangers(shots: list[Shot], system: System) -> str:
 
 def groups() -> Rows:
     """Strangers named, and in brackets the faces that are clear enough to enrol or name."""
-    members, group_of = defaultdict(list), {entry.path: entry.group for entry in entries(DATA, "fairface", "test")}
+    members = defaultdict(list)
     for shot in load_shots("fairface"):
-        for kind, group in enumerate(group_of[shot.path].split("/")):
+        for kind, group in enumerate(shot.group.split("/")):
             members[kind, group].append(shot)
     for (_, group), shots in sorted(members.items()):
         yield f"strangers among FairFace's {group}", partial(_strangers, shots)

@@ -29,12 +29,16 @@ class Shot:
     pixels: Pixels
     face: Detection | None  # None where none was found, or the photo is `cropped`
     cropped: bool = False
+    group: str = ""
+
+    @classmethod
+    def of(cls, path: Path, person: str, pixels: Pixels, group: str = "") -> "Shot":
+        return cls(path, person, pixels, central_face(pixels, DETECTOR), group=group)
 
     def changed(self, change: Callable[[Pixels, Detection], Pixels]) -> "Shot":
         if not self.face:
             return self
-        pixels = change(to_bgr(self.pixels), self.face)
-        return Shot(self.path, self.person, pixels, central_face(pixels, DETECTOR))
+        return Shot.of(self.path, self.person, change(to_bgr(self.pixels), self.face))
 
 
 def labels_of(shots: Iterable[Shot]) -> Indices:
@@ -69,23 +73,24 @@ CONDITIONS: dict[str, Callable[[Pixels, Detection], Pixels]] = {
 }
 
 
-def _listed(name: str) -> list[tuple[Path, str]]:
-    """Return a set's photos with their people, leaving out all that the shipped networks were trained on."""
+def _listed(name: str) -> list[tuple[Path, str, str]]:
+    """Return a set's photos with their people and groups, leaving out all that the shipped networks were trained on."""
     if name in ("celeba", "lfw"):
         albums = defaultdict(list)
         for entry in entries(DATA, name, "test" if name == "celeba" else "tune"):
-            albums[entry.person].append((entry.path, entry.person))
+            albums[entry.person].append((entry.path, entry.person, ""))
         full = [album[:ALBUM_PHOTOS] for album in albums.values() if len(album) >= ALBUM_PHOTOS - 2]
         return [photo for album in full[:ALBUM_PEOPLE] for photo in album]
-    if name in ("fairface", "fiw", "rmfd"):
-        return [(entry.path, entry.person or str(entry.path)) for entry in entries(DATA, name, "test")]
+    if name in ("fairface", "fairface tune", "fiw", "rmfd"):
+        listed = entries(DATA, name.split()[0], "tune" if "tune" in name else "test")
+        return [(entry.path, entry.person or str(entry.path), entry.group) for entry in listed]
     if name == "pointing":  # personPPSNN+TILT+PAN.jpg
         paths = sorted((DATA / name).glob("*/Person*/*.jpg"))
-        return [(path, path.parent.name) for path in paths if re.search(r"\d(\+0|.15)(\+0|.15|.45)$", path.stem)]
+        return [(path, path.parent.name, "") for path in paths if re.search(r"\d(\+0|.15)(\+0|.15|.45)$", path.stem)]
     if name == "fgnet":
-        return [(path, path.name[:3]) for path in list_photos([DATA / name])]
+        return [(path, path.name[:3], "") for path in list_photos([DATA / name])]
     distinct = {path.read_bytes(): path for path in list_photos([DATA / name])}
-    return [(path, path.parent.name) for path in distinct.values()]
+    return [(path, path.parent.name, "") for path in distinct.values()]
 
 
 @cache
@@ -93,10 +98,10 @@ def load_shots(name: str, condition: str | None = None) -> list[Shot]:
     if condition:
         return [shot.changed(CONDITIONS[condition]) for shot in load_shots(name)]
     shots = []
-    for path, person in _listed(name):
+    for path, person, group in _listed(name):
         if path.stat().st_size:  # Some of the masked set's files are empty.
             pixels, cropped = read_photo(path).pixels, name == "yale_b"
-            if name in ("fairface", "fiw"):  # These are cut so tight that a face fills the picture.
+            if name.startswith(("fairface", "fiw")):  # These are cut so tight that a face fills the picture.
                 pixels = cv2.copyMakeBorder(cv2.resize(pixels, (128, 128)), 32, 32, 32, 32, cv2.BORDER_REPLICATE)
-            shots.append(Shot(path, person, pixels, None if cropped else central_face(pixels, DETECTOR), cropped))
+            shots.append(Shot(path, person, pixels, None, True) if cropped else Shot.of(path, person, pixels, group))
     return shots

@@ -37,6 +37,7 @@ def test_commands_read_the_file_too_and_paths_start_at_it(parsed, tmp_path, monk
 
 def test_a_file_from_notepad_is_read_or_refused_clearly(parsed):
     assert parsed('camera = "csi"\r\n', encoding="utf-8-sig").camera == "csi"
+    assert parsed('```toml\rcamera\xa0=\xa0"csi"\r```').camera == "csi"
     assert parsed('camera = "csi"', encoding="utf-16").camera == "csi"
     with pytest.raises(UsageError, match="Save it as UTF-8"):
         parsed('camera = "csi"\ndevice = "Tür"', encoding="cp1252")

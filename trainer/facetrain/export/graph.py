@@ -18,10 +18,9 @@ class Graph:
         self._nodes: list[onnx.NodeProto] = []
         self._constants: list[TensorProto] = []
 
-    def __call__(self, kind: str, *inputs: Any, output: str = "", unused: int = 0, **attributes: Any) -> str:
+    def __call__(self, kind: str, *inputs: Any, output: str = "", **attributes: Any) -> str:
         output = output or f"{kind}{len(self._nodes)}"
-        outputs = [output, *(f"{output}.{number}" for number in range(unused))]
-        self._nodes.append(helper.make_node(kind, [self._named(value) for value in inputs], outputs, **attributes))
+        self._nodes.append(helper.make_node(kind, [self._named(value) for value in inputs], [output], **attributes))
         return output
 
     def _named(self, value: Any) -> str:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from onnx import TensorProto
 
-from facerun.classifiers import calibrated, normalised
+from facerun.classifiers import adaptive, calibrated
 from facerun.classifiers.gallery import STRANGER
 from facerun.classifiers.nc import centres
 from facerun.classifiers.nfl import directions, line_ends
@@ -21,7 +21,7 @@ _MAX_VALUES = 200_000_000  # of feature lines; an ONNX file cannot pass 2 GB
 
 def standalone(model: Model) -> bytes:
     recipe, gallery, graph = model.recipe, model.gallery, Graph()
-    if recipe.classifier not in ("nn", "nc", "nfl", "calibrated", "normalised"):
+    if recipe.classifier not in ("nn", "nc", "nfl", "calibrated", "adaptive"):
         raise FacerunError(
             f"{recipe.pipeline} matches a set of keypoints, not one feature vector, so it has no standalone form. "
             "Run it with facerun, or train a pipeline that uses nn, nc or nfl."
@@ -100,15 +100,14 @@ def _geometric(graph: Graph, embedding: str, model: Model) -> tuple[str, Any]:
 def _scaled(graph: Graph, embedding: str, model: Model) -> tuple[str, Any]:
     """The same for the classifiers that scale each person's cosine by a threshold."""
     scorer, direction = build_classifier(model.recipe, model.gallery), graph.unit(embedding)
-    assert isinstance(scorer, calibrated.Calibrated | normalised.Normalised)
+    assert isinstance(scorer, calibrated.Calibrated | adaptive.Adaptive)
     gaps = graph("Relu", graph("Sub", 1.0, graph("Gemm", direction, scorer.centres, transB=1)))
     if isinstance(scorer, calibrated.Calibrated):
         scaled = graph("Mul", gaps, scorer.scales)
     else:
-        nearest = graph("TopK", graph("Gemm", direction, scorer.cohort, transB=1), [normalised.NEIGHBOURS], unused=1)
-        doubt = graph("Relu", graph("Sub", scorer.sure_length, graph("ReduceL2", embedding, axes=[1])))
-        shares = graph("Add", graph("ReduceMean", nearest, axes=[1]), graph("Mul", doubt, scorer.doubt_gains))
-        thresholds = graph("Min", graph("Add", shares, scorer.thresholds), normalised.MAX_THRESHOLD)
+        doubt = graph("Relu", graph("Sub", scorer.rule.sure_length, graph("ReduceL2", embedding, axes=[1])))
+        thresholds = graph("Add", graph("Mul", doubt, scorer.doubt_gains), scorer.thresholds)
+        thresholds = graph("Min", thresholds, adaptive.MAX_THRESHOLD)
         scaled = graph("Div", gaps, graph("Sub", 1.0, thresholds))
     excess = graph("GatherElements", graph("Sub", scaled, gaps), graph("ArgMin", gaps, axis=1), axis=1)
     return graph("Max", scaled, graph("Add", gaps, excess)), np.arange(len(scorer.centres))

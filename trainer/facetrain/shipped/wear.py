@@ -14,7 +14,7 @@ _CIRCLE = np.exp(2j * np.pi * np.arange(20) / 20)
 
 def random_wear(rng: random.Random) -> Wear:
     """Return one made-up item, which looks the same on everybody who wears it."""
-    return rng.choices((_glasses, _sunglasses, _mask, _cap), (4, 3, 3, 1))[0](rng)
+    return rng.choices((_glasses, sunglasses, mask, _cap), (4, 3, 3, 1))[0](rng)
 
 
 def _points(places: Floats) -> Floats:
@@ -55,7 +55,7 @@ def _glasses(rng: random.Random) -> Wear:
     return _lenses(rng, rng.uniform(0, 0.25), rng.randrange(256))
 
 
-def _sunglasses(rng: random.Random) -> Wear:
+def sunglasses(rng: random.Random) -> Wear:
     return _lenses(rng, min(1, rng.uniform(0.7, 1.3)), rng.randrange(50))
 
 
@@ -70,7 +70,7 @@ def _cloth(rng: random.Random, outline: Callable[[Floats, complex, complex], lis
     return draw
 
 
-def _mask(rng: random.Random) -> Wear:
+def mask(rng: random.Random) -> Wear:
     bridge, cheek, width = rng.uniform(0.15, 0.5), rng.uniform(0.25, 0.6), rng.uniform(0.8, 1.1)
 
     def outline(places: Floats, across: complex, down: complex) -> list[complex]:

@@ -31,7 +31,7 @@ SCALINGS: dict[str, tuple[list[float], float | list[float]]] = {
     "unit": ([0.0] * 3, 255.0),
     "imagenet": ([123.675, 116.28, 103.53], [58.395, 57.12, 57.375]),
 }
-CLEAR_LEAD = 1.05  # Another scaling must separate faces this much better than the one that the graph suggests.
+CLEAR_LEAD = 1.15  # Another scaling must separate faces this much better than the one that the graph suggests.
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,48 +1,44 @@
-"""From the trained student to the base model of the default pipeline: its graph, subspace, cohort and thresholds."""
+"""From the trained student to the base model of the default pipeline: its graph, subspace, traits and thresholds."""
 
-import io
 import random
-from dataclasses import replace
+from collections.abc import Callable
+from dataclasses import asdict
 from pathlib import Path
 
 import numpy as np
-from sklearn.cluster import KMeans
 
+from facerun.classifiers.adaptive import Rule
 from facerun.classifiers.metrics import unit
-from facerun.core.arrays import Floats
+from facerun.core.arrays import Floats, Pixels
 from facerun.core.network import load_network
-from facerun.model.model import COHORT, Model
+from facerun.features import distilled
+from facerun.model.model import Model
 from facerun.model.projection import Projection
-from facerun.model.recipe import Recipe, build_extractor
+from facerun.model.recipe import Recipe
+from facetrain.shipped import wear
 from facetrain.shipped.embedder.faces import TrainingFaces
 from facetrain.shipped.embedder.quantise import quantised
 from facetrain.shipped.embedder.student import as_input, train_student
-from facetrain.shipped.embedder.views import CHIP, views
+from facetrain.shipped.embedder.views import CHIP, framed, views
+from facetrain.shipped.labels import CROP
 from facetrain.shipped.optimise import Run
 from facetrain.training.pretrained import empty_model
 
-SCENES, FACES_A_SCENE, COHORT_FACES = 6000, 4, 256
-WHITENING, RIDGE = 0.25, 0.3
-# These were chosen on LFW, FairFace's tuning part, Caltech, Yale, ORL and the signing clips.
-RECIPE = Recipe(
-    "distilled",
-    CHIP,
-    "distilled",
-    classifier="normalised",
-    classifier_settings={
-        "false_accept": 0.01,
-        "level": 0.0,
-        "slope": 0.07,
-        "density_gain": 0.4,
-        "doubt_gain": 1.0,
-        "sure_length": 0.5,
-        "self_similarities": [0.6, 0.9],
-        "offsets": [0.0, 0.1],
-        "lone_offset": 0.05,
-    },
-    metric="cosine",
-    min_confidence=0.2,
+SCENES, FACES_A_SCENE, FACES_A_TRAIT = 3000, 4, 600
+WHITENING, RIDGE, TRAIT_RIDGE = 0.25, 0.3, 0.1
+# From `scripts/measure thresholds`. They hold for one student, so choose them again after training another.
+RULE = Rule(
+    level=0.22,
+    slope=0.07,
+    trait_floor=1.0,
+    trait_gain=0.1,
+    similarity_floor=0.766,
+    similarity_gain=0.75,
+    lone_offset=0.083,
+    sure_length=0.53,
+    doubt_gain=8.0,
 )
+MIN_CONFIDENCE = 0.3
 
 
 def distilled_base(data: Path, work: Path, steps: int, jobs: int) -> Model:
@@ -53,21 +49,46 @@ def distilled_base(data: Path, work: Path, steps: int, jobs: int) -> Model:
         [views(faces.crops[group], faces.landmarks[group], rng, clean=not at % 3) for at, group in enumerate(groups)]
     )
     graph = quantised(student, as_input(chips[:256]).contiguous())
-    return fitted_base(graph, np.concatenate(list(map(build_extractor(RECIPE, load_network(graph)), chips))))
+    extract = distilled.build(CHIP.side, load_network(graph))
+    features = np.concatenate(list(map(extract, chips)))
+    projection = _whitening(features)
+    marked = [
+        unit(projection(np.concatenate(list(map(extract, one))))).mean(axis=0) for one in _with_traits(faces, rng)
+    ]
+    traits = _discriminants(unit(projection(features)), np.array(marked))
+    settings = {"false_accept": 0.01, **asdict(RULE), "traits": traits.round(2).tolist()}
+    recipe = Recipe("distilled", CHIP, "distilled", {}, "none", "adaptive", settings, "cosine", MIN_CONFIDENCE)
+    return empty_model(recipe, projection, graph)
 
 
-def fitted_base(graph: bytes, features: Floats) -> Model:
-    """The subspace whitens in part what whole groups of people share, and keeps lengths as they are on the whole."""
+def _whitening(features: Floats) -> Projection:
+    """Whiten in part what whole groups of people share. On the whole, lengths stay as they are."""
     directions = unit(features)
     energies, axes = np.linalg.eigh(directions.T @ directions / len(directions))
-    whitening = axes * (energies + RIDGE * energies.mean()) ** -WHITENING
-    whitening /= np.linalg.norm(directions @ whitening, axis=1).mean()
-    projection = Projection(np.zeros(len(axes), np.float32), whitening.T.astype(np.float16).astype(np.float32))
-    # Each face of the cohort is the mean of about a hundred, so nobody's own embedding ships.
-    clusters = KMeans(COHORT_FACES, init="random", n_init=1, max_iter=10, random_state=0).fit(
-        unit(projection(features))
-    )
-    cohort = clusters.cluster_centers_[np.bincount(clusters.labels_) >= 20]
-    np.savez(saved := io.BytesIO(), faces=unit(cohort).astype(np.float16))
-    model = empty_model(RECIPE, projection, graph)
-    return replace(model, files=model.files | {COHORT: saved.getvalue()})
+    matrix = axes * (energies + RIDGE * energies.mean()) ** -WHITENING
+    matrix /= np.linalg.norm(directions @ matrix, axis=1).mean()
+    return Projection(np.zeros(len(axes), np.float32), matrix.T.astype(np.float16).astype(np.float32))
+
+
+def _with_traits(faces: TrainingFaces, rng: random.Random) -> list[list[Pixels]]:
+    """Return chips of babies, of profiles, squeezed either way, in masks and in sunglasses."""
+    babies = [index for (_, group, _), some in faces.groups.items() if group.endswith("/0-2") for index in some]
+    profiles = sorted(index for some in faces.groups.values() for index in some)
+    profiles = sorted(profiles, key=lambda index: -faces.turns[index])[:FACES_A_TRAIT]
+    anyone = [faces.look_alikes(1, rng)[0] for _ in range(FACES_A_TRAIT)]
+
+    def wearing(item: Callable[[random.Random], wear.Wear]) -> list[Pixels]:
+        return [
+            framed(item(rng)(faces.crops[at], (faces.landmarks[at] + 0.5) * CROP.side), 1, 0.5, rng) for at in anyone
+        ]
+
+    shapes = ((babies, 1, 1), (profiles, 1, 1), (anyone, 0.5, 0.75), (anyone, 1.35, 1.8))
+    shaped = [[framed(faces.crops[at], rng.uniform(low, high), 0.5, rng) for at in some] for some, low, high in shapes]
+    return [*shaped, wearing(wear.mask), wearing(wear.sunglasses)]
+
+
+def _discriminants(directions: Floats, means: Floats) -> Floats:
+    """Return Fisher's direction from all faces to each mean, scaled so that all faces spread by 1 along it."""
+    scatter = np.cov(directions.T) + TRAIT_RIDGE / directions.shape[1] * np.eye(directions.shape[1])
+    axes = np.linalg.solve(scatter, (means - directions.mean(axis=0)).T)
+    return (axes / (directions @ axes).std(axis=0)).T

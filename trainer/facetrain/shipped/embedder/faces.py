@@ -44,11 +44,11 @@ class TrainingFaces:
         usable = ~held_out & ~known
         log.info("%d faces; %d more look like people who are held out", usable.sum(), (known & ~held_out).sum())
 
-        offsets = np.abs(self.landmarks[:, 2, 0] - self.landmarks[:, [0, 1, 3, 4], 0].mean(axis=1))
+        self.turns = np.abs(self.landmarks[:, 2, 0] - self.landmarks[:, [0, 1, 3, 4], 0].mean(axis=1))
         groups: dict[tuple[str, str, bool], list[int]] = {}
         for index in np.flatnonzero(usable).tolist():
             name, entry = rows[index]
-            groups.setdefault((name, entry.group, offsets[index] > TURNED), []).append(index)
+            groups.setdefault((name, entry.group, self.turns[index] > TURNED), []).append(index)
         self.groups = groups
         self._lists = list(groups.values())
         self._shares = list(

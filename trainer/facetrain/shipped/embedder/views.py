@@ -29,14 +29,14 @@ _NOISE = np.random.default_rng(0).standard_normal((4096, 2 * SIDE), np.float32)
 def views(crops: Pixels, landmarks: Floats, rng: random.Random, *, clean: bool = False) -> Pixels:
     """Return (faces, SIDE, SIDE) chips from crops and their landmarks, as `Labelled` has them."""
     if clean:
-        return np.array([_framed(crop, 1, 0, rng) for crop in crops])
+        return np.array([framed(crop, 1, 0, rng) for crop in crops])
     wear = random_wear(rng) if rng.random() < 0.13 else None
     squeeze = 2 ** (rng.uniform(-1, 0.8) if rng.random() < 0.05 else rng.gauss(0, 0.03))
     jitter = rng.choice((0.5, 0.5, 1, 1, 1.7))
     worn = [
         wear(crop, (points + 0.5) * CROP.side) if wear else crop for crop, points in zip(crops, landmarks, strict=True)
     ]
-    chips = np.array([_framed(crop, squeeze, jitter, rng) for crop in worn])
+    chips = np.array([framed(crop, squeeze, jitter, rng) for crop in worn])
     harsh = rng.random() < 0.13
     # The faces go on as one tall image, which saves most of the calls.
     strip = _photographed(_relit(chips, harsh, rng).reshape(-1, SIDE), harsh, rng)
@@ -47,7 +47,7 @@ def views(crops: Pixels, landmarks: Floats, rng: random.Random, *, clean: bool =
     return chips
 
 
-def _framed(crop: Pixels, squeeze: float, jitter: float, rng: random.Random) -> Pixels:
+def framed(crop: Pixels, squeeze: float, jitter: float, rng: random.Random) -> Pixels:
     step = _SPAN * CROP.side / SIDE * math.exp(rng.gauss(0, 0.03 * jitter))
     # Alignment fits a squeezed face by a compromise between its width and its height.
     fit = (1 + squeeze**2) / (1 + squeeze)

@@ -1,36 +1,26 @@
+from dataclasses import asdict
+
 import numpy as np
 import pytest
 
-from facerun.classifiers import normalised
+from facerun.classifiers import adaptive
 from facerun.classifiers.gallery import Gallery
 from facerun.classifiers.metrics import unit
 
-SIZE = 256
+SIZE = 1024
 RNG = np.random.default_rng(0)
 GROUP = unit(RNG.standard_normal(SIZE, np.float32))
 # Cosines between random directions are normal, with this spread.
-PLAIN = {
-    "level": 0,
-    "slope": SIZE**-0.5,
-    "density_gain": 0,
-    "doubt_gain": 0,
-    "sure_length": 1,
-    "self_similarities": [0, 1],
-    "offsets": [0, 0],
-    "lone_offset": 0,
-}
+PLAIN = asdict(adaptive.Rule(0, SIZE**-0.5, 1, 0, 0, 0, 0, 1, 0))
 
 
 def faces(count, shared=0.0, length=1.0):
     return length * unit(unit(RNG.standard_normal((count, SIZE), np.float32)) + shared * GROUP)
 
 
-COHORT = np.concatenate((faces(100), faces(20, 2)))
-
-
 def build(enrolled, false_accept=0.01, photos=1, **settings):
     gallery = Gallery.of([f"{index // photos:03}" for index in range(len(enrolled))], list(enrolled[:, None]))
-    return normalised.build(gallery, "cosine", COHORT, false_accept, **PLAIN | settings)
+    return adaptive.build(gallery, "cosine", false_accept, [SIZE**0.5 * GROUP], **PLAIN | settings)
 
 
 def named(classify, probes):
@@ -43,10 +33,10 @@ def test_the_chosen_share_of_strangers_is_named_whatever_the_household(people, f
     assert named(build(faces(people), false_accept), faces(20_000)) == pytest.approx(false_accept, rel=0.25)
 
 
-def test_a_group_that_looks_alike_gets_higher_thresholds():
+def test_people_who_share_a_trait_get_higher_thresholds():
     members, strangers = faces(4, 0.6), faces(5000, 0.6)
     assert named(build(members), strangers) > 0.5
-    assert named(build(members, density_gain=0.4, level=-0.09), strangers) < 0.01
+    assert named(build(members, trait_gain=0.02), strangers) < 0.01
 
 
 def test_only_two_poor_views_raise_the_threshold():
@@ -59,5 +49,5 @@ def test_only_two_poor_views_raise_the_threshold():
 
 
 def test_photos_of_one_moment_raise_the_threshold():
-    album, burst = (build(faces(5, shared), photos=5, offsets=[0, 0.2]).thresholds[0] for shared in (1, 9))
+    album, burst = (build(faces(5, shared), photos=5, similarity_gain=0.2).thresholds[0] for shared in (1, 9))
     assert burst > album + 0.05

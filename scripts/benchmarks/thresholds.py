@@ -1,0 +1,155 @@
+"""Choose the constants of the default pipeline's thresholds, on sets that no figure is reported on.
+
+It names as many members as it can while strangers stay under their share in every case. Put what it prints into
+facetrain/shipped/embedder/build.py, and rebuild.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import astuple, dataclass, fields, replace
+from pathlib import Path
+
+import cv2
+import numpy as np
+from scipy.optimize import minimize
+from scipy.special import logsumexp
+
+from benchmarks.accuracy.shots import CONDITIONS, Shot, labels_of, load_shots
+from benchmarks.accuracy.systems import System
+from benchmarks.signers import CLIPS, frames_of
+from facerun.classifiers.adaptive import Rule, describe
+from facerun.classifiers.gallery import Gallery
+from facerun.classifiers.metrics import unit
+from facerun.core.arrays import Floats
+from facetrain.training.pretrained import base_model
+
+PAIR_RATE = 0.0025  # of strangers for one member of a household of four
+# No tuning set has several photos of each person in every group. So their single photos also stand in for albums,
+# whose centres are this much nearer to strangers, and which get no offset.
+ALBUM_GAIN = 1.1
+STEPS = np.array((0.6, 0.04, -0.1, 0.3, 0.04, 0.05, 4))  # of the search, for the constants after the slope
+
+
+@dataclass(frozen=True)
+class Case:
+    name: str
+    weight: float  # of its members in the score
+    strangers: Floats  # by pair: cosine, the person's trait, self-similarity and length, and the face's length
+    members: Floats
+    allowed: int  # strangers named
+
+
+def margins(rule: Rule, pairs: Floats) -> Floats:
+    cosine, trait, similarity, own_length, length = pairs
+    return (
+        cosine
+        - rule.thresholds(PAIR_RATE, trait, similarity)
+        - rule.doubt_gain * rule.doubt(own_length) * rule.doubt(length)
+    )
+
+
+def case(
+    system: System, name: str, gallery: list[Shot], probes: list[Shot], photos: int, weight: float = 0, slack: float = 1
+) -> Case:
+    rng, labels = np.random.default_rng(0), labels_of(gallery)
+    clear = [
+        np.array([bool((one := system.sample(shot)) and one.usable) for shot in shots]) for shots in (gallery, probes)
+    ]
+    albums = [np.flatnonzero((labels == person) & clear[0]) for person in np.unique(labels)]
+    albums = [album for album in albums if len(album) >= photos]
+    drawn = np.array(
+        [rng.choice(album, photos, replace=False) for album in albums * (1 + 150 // (len(albums) + 1))], int
+    )
+    if not len(drawn):
+        return Case(name, 0, np.zeros((5, 1)), np.zeros((5, 1)), 0)
+
+    def embeddings(shots: list[Shot]) -> list[Floats]:
+        return [one.embedding for one in map(system.sample, shots) if one]
+
+    enrolled = Gallery.of(
+        [f"{at:05}" for at in range(len(drawn)) for _ in range(photos)],
+        embeddings([gallery[at] for at in drawn.ravel()]),
+    )
+    centres, *facts = describe(enrolled, system.model.recipe.classifier_settings["traits"])
+    seen = np.flatnonzero(clear[1])
+    rows = np.concatenate(embeddings([probes[at] for at in seen]))
+    cosines, same = centres @ unit(rows).T, labels[drawn[:, :1]] == labels[seen]
+
+    def pairs(mask: Floats) -> Floats:
+        person, face = np.nonzero(mask)
+        return np.array((cosines[mask], *(fact[person] for fact in facts), np.linalg.norm(rows, axis=1)[face]))
+
+    near = cosines > np.sort(cosines[~same])[-min(12_000, (~same).sum())]
+    unused = (drawn[:, :, None] != seen).all(axis=1)
+    return Case(
+        name, weight, pairs(~same & near), pairs(same & unused), int(slack * PAIR_RATE * len(drawn) * len(probes))
+    )
+
+
+def cases(system: System) -> Iterator[Case]:
+    lfw = load_shots("lfw")
+    yield case(system, "lfw, 1", lfw, lfw, 1, 1)
+    for condition in (None, "small", "blurred", "at night"):
+        yield case(system, f"lfw {condition}, 5", lfw, load_shots("lfw", condition) if condition else lfw, 5, 1)
+    alike = {name: load_shots(name) for name in ("caltech", "yale", "orl")}
+    alike |= {f"caltech {condition}": load_shots("caltech", condition) for condition in list(CONDITIONS)[2:]}
+    alike |= {f"lfw {condition}": load_shots("lfw", condition) for condition in ("in sunglasses", "in a mask")}
+    alike["signers"] = [
+        Shot.of(Path(clip), who, frame)
+        for who, clips in CLIPS.items()
+        for clip in clips
+        for frame in frames_of(clip)[::8]
+    ]
+    for name, shots in alike.items():
+        for photos in (1, 5):  # Among so few people, one pair of look-alikes can weigh too much.
+            yield case(
+                system,
+                f"{name}, {photos}",
+                shots,
+                shots,
+                photos,
+                0.25 * (name in ("yale", "orl", "signers")),
+                2 if name in ("signers", "caltech at night") else 1.2,
+            )
+    groups = defaultdict(list)
+    for shot in load_shots("fairface tune"):
+        for group in shot.group.replace("70+", "60-69").split("/"):
+            groups[group].append(shot)
+    for name, shots in groups.items():
+        yield (single := case(system, name, shots[:650], shots[:650], 1, slack=1.5))
+        as_albums = single.strangers * np.array((ALBUM_GAIN, 1, 1, 1, 1))[:, None]
+        yield replace(single, name=f"{name} as albums", strangers=np.nan_to_num(as_albums))
+
+
+def main() -> None:
+    cv2.setNumThreads(1)
+    system = System(base_model("distilled"))
+    start = Rule(*(system.model.recipe.classifier_settings[field.name] for field in fields(Rule)))
+    chosen = list(cases(system))
+
+    def excesses(rule: Rule) -> Floats:
+        """By how much the level must rise for each case."""
+        tails = ((margins(rule, one.strangers), min(one.allowed + 1, one.strangers.shape[1])) for one in chosen)
+        return np.array([np.partition(values, -rank)[-rank] for values, rank in tails])
+
+    def named(rule: Rule, rise: float) -> dict[str, float]:
+        return {one.name: float(np.mean(margins(rule, one.members) > rise)) for one in chosen if one.weight}
+
+    def loss(constants: Floats) -> float:
+        rule = Rule(start.level, start.slope, *constants)
+        shares = named(rule, 0.008 * logsumexp(excesses(rule) / 0.008))  # A soft maximum, as small sets are noisy.
+        return -sum(one.weight * shares[one.name] for one in chosen if one.weight)
+
+    best = np.array(astuple(start)[2:])
+    for sign in (1, -1, 0.5):  # The search stalls on the steps that rates make, so it starts afresh.
+        search = {"maxfev": 300, "initial_simplex": np.vstack((best, best + sign * np.diag(STEPS)))}
+        best = minimize(loss, best, method="Nelder-Mead", options=search).x
+    rule = Rule(start.level, start.slope, *best.round(3).tolist())
+    rises = excesses(rule)
+    print(replace(rule, level=round(rule.level + float(rises.max()), 3)))
+    print("tightest:", [(chosen[at].name, round(float(rises[at] - rises.max()), 3)) for at in np.argsort(-rises)[:8]])
+    print("members named:", {name: round(share, 2) for name, share in named(rule, rises.max()).items()})
+
+
+if __name__ == "__main__":
+    main()
