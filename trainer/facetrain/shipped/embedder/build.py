@@ -28,17 +28,17 @@ SCENES, FACES_A_SCENE, FACES_A_TRAIT = 3000, 4, 600
 WHITENING, RIDGE, TRAIT_RIDGE = 0.25, 0.3, 0.1
 # From `scripts/measure thresholds`. They hold for one student, so choose them again after training another.
 RULE = Rule(
-    level=0.22,
+    level=0.204,
     slope=0.07,
-    trait_floor=1.0,
-    trait_gain=0.1,
-    similarity_floor=0.766,
-    similarity_gain=0.75,
-    lone_offset=0.083,
-    sure_length=0.53,
-    doubt_gain=8.0,
+    trait_floor=1.804,
+    trait_gain=0.108,
+    similarity_floor=0.772,
+    similarity_gain=1.217,
+    lone_offset=0.138,
+    sure_length=0.544,
+    doubt_gain=8.112,
 )
-MIN_CONFIDENCE = 0.3
+MIN_CONFIDENCE = 0.35
 
 
 def distilled_base(data: Path, work: Path, steps: int, jobs: int) -> Model:
