@@ -132,3 +132,11 @@ def test_what_a_member_and_strangers_share_names_no_stranger(orl, tmp_path, shar
         recognizer = Recognizer.load(tmp_path / member)
         named += [face.name for n in range(11, 41) for face in recognizer.identify(photo(f"s{n}/1")) if face.name]
     assert len(named) <= 1  # of 90
+
+
+def test_a_face_in_both_sunglasses_and_a_mask_is_not_enrolled(orl, tmp_path):
+    frame = scene([(orl / "s2/1.pgm", 320, 240, 200)])
+    landmarks = Detector().detect(frame)[0].landmarks_xy
+    cv2.imwrite(str(tmp_path / "a.png"), with_mask(with_sunglasses(frame, landmarks), landmarks))
+    with pytest.raises(FacerunError, match="too covered"):
+        enroll_photos(tmp_path / "model", "Ada", [tmp_path / "a.png"])

@@ -115,3 +115,10 @@ def test_marking_strangers_costs_members_nothing(orl, tmp_path, pipeline):
         enroll_photos(tmp_path / "model", None, [orl / f"s30/{number}.pgm"])
     (after,) = Recognizer.load(tmp_path / "model").identify_photo(orl / "s2/8.pgm")
     assert (after.name, after.distance) == ("Ada", pytest.approx(before.distance, abs=1e-5))
+
+
+def test_samples_of_another_model_are_refused(household):
+    before = contents(household)
+    with pytest.raises(FacerunError, match="replaced meanwhile"):
+        add_samples(household, "Ada", [read_model(household).gallery.embeddings[:1] + 1], "another space")
+    assert contents(household) == before

@@ -118,3 +118,11 @@ def test_a_visit_passes_through_its_states():
 
 def test_one_good_view_names_nobody():
     assert Door("a").show(["a"], 1).show(["a"], 30, clear=False).story() == [("arrived", 1, None), ("left", 1, None)]
+
+
+@pytest.mark.parametrize(("share", "name"), [(0.9, "a"), (0.99, None)])
+def test_a_visit_must_come_nearer_than_a_photo_as_it_has_many_tries(share, name):
+    visits, sample = Visits(matcher_of("a")), Sample(AXES[None, 0] + share * 0.5 * AXES[1], 1)
+    sighting = Sighting(0, RotatedBox(0, 0, 80), (0, 0, 1, 1), AXES[0], False, sample)
+    changes = [change for frame in range(300) for change in visits.update(frame / FPS, [sighting], [0])]
+    assert [(kind, visit.name) for kind, visit in changes] == [("arrived", name)]
