@@ -25,7 +25,7 @@ def has_onnxruntime() -> bool:
     return find_spec("onnxruntime") is not None
 
 
-def load_network(graph: bytes, threads: int = 1) -> Network:
+def load_network(graph: bytes, threads: int = 1, *, is_one_matrix: bool = False) -> Network:
     """Return a function from the graph's float32 input to its first output."""
     if not has_onnxruntime():
         net = cv2.dnn.readNetFromONNX(np.frombuffer(graph, np.uint8))
@@ -49,8 +49,8 @@ def load_network(graph: bytes, threads: int = 1) -> Network:
     options.enable_cpu_mem_arena = False
     # Spinning workers burn a core between frames.
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-    # Packing copies each matrix, and gains nothing on one row.
-    options.add_session_config_entry("session.disable_prepacking", "1")
+    # Packing copies a matrix and gains nothing on one row, but 8-bit convolutions are four times slower without it.
+    options.add_session_config_entry("session.disable_prepacking", str(int(is_one_matrix)))
     session = onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
     source, outputs = session.get_inputs()[0].name, [session.get_outputs()[0].name]
     return lambda array: session.run(outputs, {source: array})[0]

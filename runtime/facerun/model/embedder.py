@@ -26,7 +26,7 @@ class Embedder:
         self.project: Network = (
             Projection.from_npz(files[SUBSPACE_NPZ])
             if SUBSPACE_NPZ in files
-            else load_network(files[SUBSPACE_ONNX], threads)
+            else load_network(files[SUBSPACE_ONNX], threads, is_one_matrix=True)
         )
 
     def view(self, image: Pixels, face: Detection) -> View:
