@@ -12,11 +12,11 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-from facerun.model.current.matcher import Matcher
 
 from facerun import Recognizer
 from facerun.classifiers.gallery import Gallery
 from facerun.core.arrays import Floats, Pixels
+from facerun.model.matcher import Matcher
 from facerun.people.household import model_or_base, store
 from facerun.sources.photos import list_photos, read_photo
 from faces import DATA, scene
