@@ -29,7 +29,7 @@ class Tracker:
 
     def update(self, frame: Pixels, now_s: float) -> None:
         """Bring `tracks` up to date. Those that are in this frame have `seen_s == now_s`."""
-        thumbnail = Thumbnail(frame, self._min_face or default_min_face(frame))
+        thumbnail = Thumbnail(frame, self._min_face_in(frame))
         slipped = [track for track in self.tracks if not track.follow(frame, thumbnail, now_s, self._detector)]
         if len(self.tracks) > 1:
             self._drop_doubles(now_s)
@@ -50,6 +50,9 @@ class Tracker:
         if slipped:
             self.tracks = [track for track in self.tracks if now_s - track.seen_s <= COAST_S]
 
+    def _min_face_in(self, frame: Pixels) -> float:
+        return self._min_face or default_min_face(frame)
+
     def _followed(self, now_s: float) -> list[RotatedBox]:
         return [track.face.rbox for track in self.tracks if track.seen_s == now_s]
 
@@ -63,7 +66,7 @@ class Tracker:
 
     def _search(self, frame: Pixels, region: Region, thumbnail: Thumbnail, now_s: float) -> None:
         self._searched, self._searched_s, self._frames_since_search = thumbnail, now_s, 0
-        min_face = self._min_face or default_min_face(frame)
+        min_face = self._min_face_in(frame)
         margin = round(0.75 * min_face)
         region = (max(0, region[0] - margin), max(0, region[1] - margin), region[2] + margin, region[3] + margin)
         for face in self._detector.detect(frame, min_face, region=region, known=self._followed(now_s)):

@@ -6,6 +6,7 @@ A face that is lost, or may have become someone else's, starts afresh with no na
 on evidence. So no name is inherited and none flickers.
 """
 
+import math
 from collections.abc import Collection, Sequence
 from copy import copy
 from itertools import count
@@ -50,11 +51,11 @@ Change = tuple[EventKind, Visit]  # with the visit as it then stood
 
 class Visits:
     def __init__(self, matcher: Matcher) -> None:
-        self._matcher, self._numbers, self._now_s = matcher, count(1), 0.0
+        self._matcher, self._numbers, self._now_s = matcher, count(1), math.inf
         self._tracked: dict[int, Visit] = {}  # by track
         self._lost: list[Visit] = []
         self._changes: list[Change] = []
-        self._has_begun = self._is_sparse = False
+        self._is_sparse = False  # whether the latest frame came long after the one before
 
     @property
     def open(self) -> list[Visit]:
@@ -91,8 +92,7 @@ class Visits:
     def update(self, now_s: float, sightings: Sequence[Sighting], tracks: Collection[int]) -> list[Change]:
         """`tracks` are all that are still followed, seen or not. The time never runs backwards."""
         self._now_s, blind_s = now_s, now_s - self._now_s - BLIND_S
-        self._is_sparse = blind_s > 0 and self._has_begun
-        self._has_begun = True
+        self._is_sparse = blind_s > 0
         for visit in self.open if self._is_sparse else ():
             visit.seen_s += blind_s
         for track in self._tracked.keys() - tracks:
