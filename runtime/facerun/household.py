@@ -1,5 +1,8 @@
-"""Listing and forgetting people from a program."""
+"""Listing, correcting, forgetting and keeping people from a program."""
 
-from facerun.people.household import forget, people
+from facerun.people.backup import backup
+from facerun.people.changes import StoredSample, forget, move, people, rename, samples
+from facerun.people.merging import import_model
+from facerun.people.upgrading import upgrade
 
-__all__ = ["forget", "people"]
+__all__ = ["StoredSample", "backup", "forget", "import_model", "move", "people", "rename", "samples", "upgrade"]

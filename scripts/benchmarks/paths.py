@@ -16,8 +16,8 @@ import numpy as np
 from facerun import Recognizer
 from facerun.classifiers.gallery import Gallery
 from facerun.core.arrays import Floats, Pixels
+from facerun.model.household import household_or_base, save_model
 from facerun.model.matcher import Matcher
-from facerun.people.household import model_or_base, store
 from facerun.sources.photos import list_photos, read_photo
 from faces import DATA, scene
 from support.cameras import Stage
@@ -93,10 +93,12 @@ def match_one(matcher: Matcher, sample: Floats) -> None:
 
 
 def galleries(scratch: Path, model: Path) -> None:
-    base, rng = model_or_base(model), np.random.default_rng(0)
+    base, rng = household_or_base(model).model, np.random.default_rng(0)
     for count, photos in ((10, 5), (1000, 5), (100_000, 5), (100_000, 1)):
         rows, folder = rng.standard_normal((count, base.gallery.embeddings.shape[1]), np.float32), scratch / "gallery"
-        store(folder, replace(base, gallery=Gallery.of([str(n // photos) for n in range(count)], list(rows[:, None]))))
+        save_model(
+            folder, replace(base, gallery=Gallery.of([str(n // photos) for n in range(count)], list(rows[:, None])))
+        )
         load_ms, matcher = median_ms(partial(Recognizer.load, folder), 1), Recognizer.load(folder).model.current.matcher
         match = median_ms(partial(match_one, matcher, rows[:1]))
         product = median_ms(partial(np.matmul, rows, rows[0]))

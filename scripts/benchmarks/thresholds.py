@@ -21,7 +21,7 @@ from facerun.classifiers.adaptive import Rule, describe
 from facerun.classifiers.gallery import Gallery
 from facerun.classifiers.metrics import unit
 from facerun.core.arrays import Floats
-from facetrain.training.pretrained import base_model
+from facerun.pretrained.bases import base_model
 
 PAIR_RATE = 0.0025  # of strangers for one member of a household of four
 # No tuning set has several photos of each person in every group. So their single photos also stand in for albums,

@@ -26,3 +26,12 @@ def complaint(run, code=1):
     """Return the one line with which a run failed."""
     assert (run.wait(), len(run.messages)) == (code, 1), run.messages
     return run.messages[0]
+
+
+def photos_of(orl, person, *numbers):
+    return [orl / person / f"{number}.pgm" for number in numbers]
+
+
+def contents(folder):
+    """Return the bytes of every file under a folder."""
+    return {path.relative_to(folder): path.read_bytes() for path in folder.rglob("*") if path.is_file()}

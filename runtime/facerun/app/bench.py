@@ -6,6 +6,7 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -16,6 +17,7 @@ import numpy as np
 from facerun.app.scenes import synthetic_video
 from facerun.app.settings import Settings
 from facerun.app.sources import open_frames
+from facerun.classifiers.gallery import Gallery
 from facerun.core import board
 from facerun.core.arrays import Pixels
 from facerun.core.files import default_model_folder
@@ -24,7 +26,7 @@ from facerun.core.stages import STAGES, seconds_spent, stage
 from facerun.core.version import __version__
 from facerun.model.embedder import Embedder
 from facerun.model.folder import has_model
-from facerun.people.household import add_samples, model_or_base
+from facerun.model.household import household_or_base, save_model
 from facerun.recognizer import Recognizer
 from facerun.vision.align import align
 from facerun.vision.synthetic import synthetic_faces
@@ -103,10 +105,10 @@ def _measure(frames: Frames, work: Callable[[Pixels, float, int], object]) -> di
 
 
 def _synthetic_household(folder: Path) -> Path:
-    model = model_or_base(folder)
+    model = household_or_base(folder).model
     embedder, (faces, landmarks) = Embedder(model), synthetic_faces(5, 128)
-    for number, face in enumerate(faces, 1):
-        add_samples(folder, f"Synthetic {number}", [embedder(align(face, landmarks, embedder.geometry))], model.space)
+    samples = [embedder(align(face, landmarks, embedder.geometry)) for face in faces]
+    save_model(folder, replace(model, gallery=Gallery.of([f"Synthetic {n + 1}" for n in range(len(faces))], samples)))
     return folder
 
 

@@ -11,7 +11,7 @@ from facerun.core.files import default_model_folder
 SOURCES = ("camera", "video", "images")
 # The commands that take a setting. "watch" and "images" are facerun itself, on a video or on photos.
 _VIDEO, _BOTH = ("watch", "enroll", "bench", "doctor"), ("watch", "images")
-_ALL = (*_VIDEO, "images", "forget", "people", "import", "service", "token")
+_ALL = (*_VIDEO, "images", "forget", "people", "rename", "move", "upgrade", "backup", "import", "service", "token")
 
 
 class Option(NamedTuple):
@@ -44,9 +44,11 @@ class Settings:
         1, (*_BOTH, "enroll", "bench"), "threads for recognition and for decoding (default: 1)",
         checks.number(int, 1, 256), "N")
     min_face: int | None = _option(
-        None, (*_BOTH, "bench"), "the smallest face to find (default: 40 pixels, from 640x480 to 1080p)",
+        None, (*_BOTH, "enroll", "bench"), "the smallest face to find (default: 40 pixels, from 640x480 to 1080p)",
         checks.number(int, 10, 10000), "PX")
     cropped: bool = _option(False, ("images", "enroll"), "each photo is exactly one face")
+    keep_crops: bool = _option(
+        True, (*_BOTH, "enroll", "import"), "keep a small picture of each enrolled face, which upgrading needs")
     rotate: int = _option(0, _VIDEO, "turn frames clockwise by 90, 180 or 270", checks.rotation, "DEGREES")
     aspect: float | None = _option(
         None, _VIDEO, "the true shape of a squeezed picture, such as 16:9 (default: as the video declares)",

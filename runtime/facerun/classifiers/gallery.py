@@ -3,6 +3,7 @@
 import io
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -19,17 +20,22 @@ class Gallery:
     embeddings: Floats  # (rows, components)
     owners: Indices  # (rows,), into names
     photos: Indices  # (rows,); the rows of one photo share a number
-    on_device: Indices  # (rows,); 1 where `facerun enroll` added the row, so no desktop has the photo
 
     @classmethod
-    def of(cls, names: Sequence[str], samples: Sequence[Floats], *, on_device: bool = False) -> "Gallery":
+    def of(cls, names: Sequence[str], samples: Sequence[Floats]) -> "Gallery":
         """Return a gallery from one name and one (rows, components) array a photo, with the names sorted."""
-        people = tuple(sorted(set(names)))
-        number = {name: index for index, name in enumerate(people)}
+        albums: dict[str, list[Floats]] = {name: [] for name in sorted(set(names))}
+        for name, sample in zip(names, samples, strict=True):
+            albums[name] += [sample] if len(sample) else []
+        return cls.of_albums([(name, album) for name, album in albums.items() if album])
+
+    @classmethod
+    def of_albums(cls, albums: Sequence[tuple[str, Sequence[Floats]]]) -> "Gallery":
+        samples = [sample for _, album in albums for sample in album]
         photos = np.repeat(np.arange(len(samples)), [len(sample) for sample in samples])
-        embeddings = np.concatenate(samples, dtype=np.float32) if len(samples) else np.zeros((0, 0), np.float32)
-        owners = np.array([number[name] for name in names], np.intp)[photos]
-        return _tidied(people, embeddings, owners, photos, np.full(len(photos), int(on_device)))
+        owners = np.repeat(np.arange(len(albums)), [len(album) for _, album in albums])[photos]
+        embeddings = np.concatenate(samples, dtype=np.float32) if samples else np.zeros((0, 0), np.float32)
+        return cls(tuple(name for name, _ in albums), embeddings, owners, photos)
 
     @property
     def starts(self) -> Indices:
@@ -42,43 +48,18 @@ class Gallery:
         counts = np.bincount(self.owners[first_rows], minlength=len(self.names)).tolist()
         return {name: count for name, count in sorted(zip(self.names, counts, strict=True)) if name != STRANGER}
 
-    def only(self, rows: Indices | Floats) -> "Gallery":
-        """Return the rows under a boolean mask; a person left with none is gone."""
-        return _tidied(self.names, self.embeddings[rows], self.owners[rows], self.photos[rows], self.on_device[rows])
-
-    def joined(self, other: "Gallery") -> "Gallery":
-        """Return both galleries as one. Equal names are one person, except that strangers stay apart."""
-        if not self.names or not other.names:
-            return self if self.names else other
-        names = self.names + other.names
-        number = {name: index for index, name in enumerate(self.names) if name != STRANGER}
-        moved = np.array([number.get(name, len(self.names) + index) for index, name in enumerate(other.names)])
-        return _tidied(
-            names,
-            np.concatenate((self.embeddings, other.embeddings)),
-            np.concatenate((self.owners, moved[other.owners])),
-            np.concatenate((self.photos, other.photos + self.photos.max() + 1)),
-            np.concatenate((self.on_device, other.on_device)),
-        )
+    def by_photo(self) -> list[tuple[int, Floats]]:
+        """Return each photo's first row, and its embeddings."""
+        edges = np.flatnonzero(np.diff(self.photos, prepend=-1, append=-1)).tolist()
+        return [(start, self.embeddings[start:end]) for start, end in pairwise(edges)]
 
     def to_npz(self) -> bytes:
-        buffer = io.BytesIO()
-        columns = {name: getattr(self, name).astype(np.int32) for name in ("owners", "photos", "on_device")}
-        np.savez(buffer, names=np.array(self.names, str), embeddings=self.embeddings, **columns)
+        buffer, owners, photos = io.BytesIO(), self.owners.astype(np.int32), self.photos.astype(np.int32)
+        np.savez(buffer, names=np.array(self.names, str), embeddings=self.embeddings, owners=owners, photos=photos)
         return buffer.getvalue()
 
     @classmethod
     def from_npz(cls, data: bytes) -> "Gallery":
         with np.load(io.BytesIO(data)) as arrays:
-            columns = (arrays[name].astype(np.intp) for name in ("owners", "photos", "on_device"))
+            columns = (arrays[name].astype(np.intp) for name in ("owners", "photos"))
             return cls(tuple(arrays["names"].tolist()), arrays["embeddings"], *columns)
-
-
-def _tidied(
-    names: tuple[str, ...], embeddings: Floats, owners: Indices, photos: Indices, on_device: Indices
-) -> Gallery:
-    """Sort the rows, and number people and photos without gaps, so that nothing shows who was removed."""
-    order = np.lexsort((photos, owners))
-    kept, owners = np.unique(owners[order], return_inverse=True)
-    photos = np.cumsum(np.diff(photos[order], prepend=-1) != 0) - 1
-    return Gallery(tuple(names[index] for index in kept), embeddings[order], owners, photos, on_device[order])

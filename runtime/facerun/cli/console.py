@@ -36,6 +36,10 @@ def warn(message: str) -> None:
     print(message, file=sys.stderr, flush=True)
 
 
+def counted(number: int, one: str, several: str = "") -> str:
+    return f"{number} {one if number == 1 else several or one + 's'}"
+
+
 def line_of(record: Mapping[str, object], readable: str, *, as_json: bool) -> str:
     """Return one result: as JSON when asked for or when a program reads it, else as a line for people."""
     return json.dumps(record, ensure_ascii=False) if as_json or not sys.stdout.isatty() else readable
@@ -74,4 +78,6 @@ def exit_code(program: str, command: Callable[[], int]) -> int:
 def how_to_install(error: ModuleNotFoundError) -> str:
     if extra := {"paho": "mqtt", "aiohttp": "web"}.get(str(error.name).partition(".")[0]):
         return f"--{extra} needs the {extra} extra. In facerun's clone, run: pip install '.[{extra}]'"
+    if error.name == "onnx":
+        return "--weights needs the weights extra. In facerun's clone, run: pip install '.[weights]'"
     return f"The module {error.name} is missing. In facerun's clone, run: pip install ."

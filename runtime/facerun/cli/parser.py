@@ -2,16 +2,18 @@
 
 import os
 import re
-from argparse import SUPPRESS
+from argparse import SUPPRESS, BooleanOptionalAction
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from facerun.app import checks
 from facerun.app.settings import OPTIONS, SOURCES, Settings, nearest_option
 from facerun.cli.console import Parser, argument_type
 from facerun.core.errors import UsageError
 from facerun.core.version import __version__
 
+_path = argument_type(checks.path)
 _NAME = {"name": {"nargs": "?", "default": None, "metavar": "NAME"}}
 
 
@@ -23,13 +25,60 @@ def _switch(text: str) -> dict[str, Any]:
 _COMMANDS: dict[str, tuple[str, dict[str, dict[str, Any]]]] = {
     "enroll": (
         "add a person, or more views of one",
-        _NAME | {"--stranger": _switch("in place of NAME: nobody you know")},
+        _NAME
+        | {
+            "--stranger": _switch("in place of NAME: nobody you know"),
+            "--force": _switch("enrol what does not look like this person, or looks like another"),
+        },
     ),
-    "forget": ("erase a person", _NAME | {"--stranger": _switch("in place of NAME: everyone enrolled as a stranger")}),
-    "people": ("list who is enrolled", {}),
+    "people": (
+        "list who is enrolled, or one person's samples",
+        _NAME | {"--stranger": _switch("in place of NAME: the samples of marked strangers")},
+    ),
+    "rename": (
+        "give a person another name",
+        {
+            "old": {"metavar": "OLD"},
+            "new": {"metavar": "NEW"},
+            "--merge": _switch("if someone is called NEW already, make the two one person"),
+        },
+    ),
+    "move": (
+        "give samples to another person",
+        {
+            "ids": {"nargs": "+", "metavar": "ID", "help": "of a sample, or of a marked stranger"},
+            "--to": {"dest": "name", "default": None, "metavar": "NAME", "help": "a known or a new name"},
+            "--stranger": _switch("in place of --to: nobody you know"),
+        },
+    ),
+    "forget": (
+        "erase a person, or some of their samples",
+        _NAME
+        | {
+            "--stranger": _switch("in place of NAME: everyone marked as a stranger"),
+            "--sample": {"action": "extend", "nargs": "+", "default": None, "metavar": "ID", "help": "only these"},
+            "--force": _switch(
+                "also where a subspace was fitted on them, which keeps a trace until it is trained again"
+            ),
+        },
+    ),
+    "upgrade": (
+        "embed everybody again from their crops, by default with the default pipeline",
+        {
+            "--pipeline": {"default": None, "metavar": "NAME", "help": "distilled, fusion, resnet or onnx"},
+            "--weights": {"type": _path, "default": None, "metavar": "FILE", "help": "the network of resnet or onnx"},
+            "--force": _switch("go on without the people who have no crop"),
+        },
+    ),
+    "backup": ("save the model and its people as one file", {"file": {"type": _path, "metavar": "FILE.zip"}}),
     "import": (
-        "bring in a model that was trained on another machine",
-        {"folder": {"type": Path, "metavar": "FOLDER"}, "--replace": _switch("drop the people who were enrolled here")},
+        "merge a backup or another model folder into this one",
+        {
+            "source": {"type": _path, "metavar": "FILE.zip|FOLDER"},
+            "--replace": _switch(
+                "take it as it is: drop everyone else here, and bring back whoever was forgotten since"
+            ),
+        },
     ),
     "bench": ("time recognition on this device", {}),
     "doctor": ("check the libraries, model, camera and broker", {}),
@@ -46,9 +95,12 @@ class Invocation(NamedTuple):
 
 def _add_options(parser: Parser, *commands: str) -> None:
     options = {name: option for name, option in OPTIONS.items() if set(commands) & set(option.commands)}
+    defaults = Settings(model=Path())
     sources = parser.add_mutually_exclusive_group() if "camera" in options else parser
     for name, (_, text, check, metavar, several) in options.items():
-        kind: dict[str, Any] = {"action": "store_true"}
+        kind: dict[str, Any] = {
+            "action": BooleanOptionalAction if getattr(defaults, name.replace("-", "_")) is True else "store_true"
+        }
         if check:
             kind = {"type": argument_type(check), "metavar": metavar, "nargs": "+" if several else None}
         (sources if name in SOURCES else parser).add_argument(f"--{name}", dest=name, help=text, **kind)
@@ -80,7 +132,7 @@ def _typed(argv: Sequence[str]) -> dict[str, Any]:
         # argparse takes the value after a misspelt option for a command, and blames that.
         own = {operand for _, operands in _COMMANDS.values() for operand in operands}
         for name in re.findall(r"(?m)^--([\w-]+)", "\n".join(argv)):
-            if name not in OPTIONS and f"--{name}" not in own and (nearest := nearest_option(name)):
+            if name.removeprefix("no-") not in OPTIONS and f"--{name}" not in own and (nearest := nearest_option(name)):
                 raise UsageError(f"--{name} is not an option. Did you mean --{nearest}?") from None
         raise
 
@@ -105,7 +157,10 @@ def parse(argv: Sequence[str]) -> Invocation:
             raise UsageError("Say where to look: --camera 0, --video FILE or --images PATH. See 'facerun --help'.")
         for name in (name for name in typed if mode not in OPTIONS[name].commands):
             raise UsageError(f"--{name} goes with {other} only.")
-    if "stranger" in operands and operands.pop("stranger") == (operands["name"] is not None):
+    if command == "people":
+        if operands["stranger"] and operands["name"] is not None:
+            raise UsageError("Give either a name or --stranger. See 'facerun people --help'.")
+    elif "stranger" in operands and operands.pop("stranger") == (operands["name"] is not None):
         raise UsageError(f"Give either a name or --stranger. See 'facerun {command} --help'.")
     if not command and "video" in typed:
         operands["live_only"] = [name for name in ("mqtt", "web", "save") if values.get(name) and name not in typed]

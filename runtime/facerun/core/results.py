@@ -48,9 +48,8 @@ class Event:
     frame: int
     time: float  # seconds on the source's clock
     box: Box
-    # Embeddings of the visit's best views, from which the visitor can be enrolled.
-    samples: tuple[Floats, ...] = field(default=(), repr=False, compare=False)
-    picture: Pixels | None = field(default=None, repr=False, compare=False)  # of the first of them
+    # The visit's best views with their crops, best first. If it has had no clear one, its first view.
+    views: tuple[tuple[Sample, Pixels | None], ...] = field(default=(), repr=False, compare=False)
 
     def to_json(self) -> dict[str, Any]:
         return {

@@ -2,25 +2,39 @@
 
 A write puts each changed file beside its place as NAME.new, then swaps the manifest, which is the one
 moment of change, then moves the files into place. A reader takes whichever copy has the manifest's checksum.
+Crops never change, so they are written before that moment and removed after it.
 """
 
 import hashlib
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
+from zipfile import BadZipFile
 
 from facerun.classifiers.gallery import Gallery
 from facerun.core.errors import FacerunError
 from facerun.core.files import move, remove_drafts, write_atomically
 from facerun.model.model import NETWORK, SUBSPACE_NPZ, SUBSPACE_ONNX, Model
 from facerun.model.recipe import Recipe
+from facerun.model.roster import ID
 
-FORMAT = 1
-MANIFEST, GALLERY, LOCK = "manifest.json", "gallery.npz", ".lock"
-DATA_FILES = (SUBSPACE_ONNX, SUBSPACE_NPZ, NETWORK, GALLERY)
+FORMAT = 2
+MANIFEST, GALLERY, PEOPLE, CROPS, LOCK = "manifest.json", "gallery.npz", "people.json", "crops", ".lock"
+DATA_FILES = (SUBSPACE_ONNX, SUBSPACE_NPZ, NETWORK, GALLERY, PEOPLE)
 _PENDING = {f"{name}.new" for name in (MANIFEST, *DATA_FILES)}
+
+
+class Contents(NamedTuple):
+    manifest: dict[str, Any]
+    files: dict[str, bytes]
+    crops: Mapping[str, bytes | Path]  # to write, by sample: JPEG, or where it may be
+
+    def sealed_manifest(self) -> bytes:
+        digests = {name: _digest(data) for name, data in self.files.items()}
+        manifest = {"facerun_format": FORMAT, **self.manifest, "files": digests}
+        return json.dumps(manifest | {"checksum": _manifest_digest(manifest)}, indent=1).encode() + b"\n"
 
 
 class DamagedModelError(FacerunError):
@@ -30,21 +44,40 @@ class DamagedModelError(FacerunError):
 
 
 def read_model(folder: Path) -> Model:
+    return model_of(read_contents(folder), folder)
+
+
+def read_contents(folder: Path) -> Contents:
     while True:
-        manifest = _read_manifest(folder)
+        manifest = read_manifest(folder)
         try:
-            files = {name: _read_checked(folder / name, digest) for name, digest in manifest["files"].items()}
+            files = {name: _read_checked(folder, name, digest) for name, digest in manifest["files"].items()}
+            return Contents(manifest, files, {})
         except DamagedModelError:
-            if _read_manifest(folder) == manifest:
+            if read_manifest(folder) == manifest:  # Otherwise a writer got in between.
                 raise
-            continue  # A writer got in between.
-        gallery = Gallery.from_npz(files.pop(GALLERY))
-        recipe = Recipe.from_json(manifest["recipe"])
+
+
+def model_of(contents: Contents, folder: Path) -> Model:
+    manifest, files = contents.manifest, {name: data for name, data in contents.files.items() if name != PEOPLE}
+    try:
+        gallery, recipe = Gallery.from_npz(files.pop(GALLERY)), Recipe.from_json(manifest["recipe"])
         return Model(recipe, manifest["threshold"], manifest["space"], manifest["fitted_on_household"], files, gallery)
+    except (ValueError, KeyError, TypeError, EOFError, BadZipFile):
+        raise DamagedModelError(folder / MANIFEST) from None
+
+
+def crop_path(folder: Path, sample: str) -> Path:
+    return folder / CROPS / f"{sample}.jpg"
 
 
 def has_model(folder: Path) -> bool:
     return (folder / MANIFEST).exists()
+
+
+def is_model(folder: Path) -> bool:
+    """Tell a model folder from one in which another program left a manifest.json."""
+    return has_model(folder) and b'"facerun_format"' in (folder / MANIFEST).read_bytes()
 
 
 def revision(folder: Path) -> object:
@@ -63,38 +96,33 @@ def check_writable(folder: Path) -> None:
         return
     if folder.is_dir():
         names = {path.name for path in folder.iterdir() if not path.name.startswith(".")} - _PENDING
-        if not names or (MANIFEST in names and _looks_ours(folder, names)):
+        # A first write that was cut short leaves its crops beside its lock.
+        names -= {CROPS} if (folder / LOCK).exists() or MANIFEST in names else set()
+        # A damaged manifest of ours stands among our files alone.
+        if not names or is_model(folder) or {MANIFEST, GALLERY} <= names <= {MANIFEST, *DATA_FILES}:
             return
     raise FacerunError(
         f"{folder} exists and is not a facerun model, so it is left alone. Choose a new or empty folder."
     )
 
 
-def update_model(folder: Path, change: Callable[[Path], Model]) -> Model:
-    """Store `change(folder)`, which reads the present state itself. Writers take turns, so no work is lost."""
+def update_folder(folder: Path, change: Callable[[], Contents]) -> None:
     from filelock import FileLock  # Slow to import, and readers take no lock.
 
     check_writable(folder)
-    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     try:
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         with FileLock(folder / LOCK, mode=0o600):
             _settle(folder)
-            model = change(folder)
+            contents = change()
             try:
-                _write(folder, model)
+                _write(folder, contents)
             finally:
                 _settle(folder)
     except OSError as error:
         raise FacerunError(
             f"Cannot write the model in {folder}: {error.strerror}. Free some space or check its permissions."
         ) from error
-    return model
-
-
-def _looks_ours(folder: Path, names: set[str]) -> bool:
-    """Other programs have a manifest.json too; a damaged one of ours stands among our files alone."""
-    text = (folder / MANIFEST).read_bytes()
-    return b'"facerun_format"' in text or (GALLERY in names and names <= {MANIFEST, *DATA_FILES})
 
 
 def _digest(data: bytes) -> str:
@@ -105,13 +133,14 @@ def _manifest_digest(manifest: dict[str, Any]) -> str:
     return _digest(json.dumps(manifest, sort_keys=True).encode())
 
 
-def _read_manifest(folder: Path) -> dict[str, Any]:
+def read_manifest(folder: Path) -> dict[str, Any]:
     path = folder / MANIFEST
     try:
         manifest = json.loads(path.read_bytes())
         if manifest["facerun_format"] > FORMAT:
             raise FacerunError(
-                f"{folder} has format {manifest['facerun_format']}, newer than {FORMAT}. Upgrade facerun."
+                f"{folder} has format {manifest['facerun_format']}, from a later release than this one, which reads "
+                f"up to {FORMAT}. Upgrade facerun."
             )
         intact = manifest.pop("checksum") == _manifest_digest(manifest) and set(manifest["files"]) <= set(DATA_FILES)
     except (FileNotFoundError, NotADirectoryError):
@@ -123,59 +152,53 @@ def _read_manifest(folder: Path) -> dict[str, Any]:
         raise FacerunError(
             f"{folder} belongs to another user. Run as that user, or change its owner with chown -R."
         ) from None
-    except (ValueError, KeyError, TypeError):
+    except (ValueError, KeyError, TypeError, RecursionError):
         intact = False
     if not intact:
         raise DamagedModelError(path)
     return manifest
 
 
-def _pending(path: Path) -> Path:
-    return path.with_name(f"{path.name}.new")
-
-
-def _read_checked(path: Path, digest: str) -> bytes:
+def _read_checked(folder: Path, name: str, digest: str) -> bytes:
     # The pending copy first: it may be moved into place between the two reads, but never back.
-    for copy in (_pending(path), path):
+    for copy in (folder / f"{name}.new", folder / name):
         try:
             data = copy.read_bytes()
         except FileNotFoundError:
             continue
         if _digest(data) == digest:
             return data
-    raise DamagedModelError(path)
+    raise DamagedModelError(folder / name)
 
 
-def _write(folder: Path, model: Model) -> None:
-    files = model.files | {GALLERY: model.gallery.to_npz()}
-    digests = {name: _digest(data) for name, data in files.items()}
-    manifest = {
-        "facerun_format": FORMAT,
-        "recipe": model.recipe.to_json(),
-        "threshold": float(model.threshold),
-        "space": model.space,
-        "fitted_on_household": model.fitted_on_household,
-        "files": digests,
-    }
-    for name, data in files.items():
+def _write(folder: Path, contents: Contents) -> None:
+    for name, data in contents.files.items():
         # Rewriting the subspace at each enrolment would wear an SD card.
         if not (path := folder / name).exists() or path.read_bytes() != data:
-            write_atomically(_pending(path), data)
-    manifest["checksum"] = _manifest_digest(manifest)
-    write_atomically(folder / MANIFEST, json.dumps(manifest, indent=1).encode() + b"\n")
+            write_atomically(folder / f"{name}.new", data)
+    for sample, crop in contents.crops.items():
+        if isinstance(crop, bytes) or (not crop_path(folder, sample).exists() and crop.exists()):
+            (folder / CROPS).mkdir(mode=0o700, exist_ok=True)
+            write_atomically(crop_path(folder, sample), crop if isinstance(crop, bytes) else crop.read_bytes())
+    write_atomically(folder / MANIFEST, contents.sealed_manifest())
 
 
 def _settle(folder: Path) -> None:
     """Finish a write that got as far as its manifest, and drop what is left of one that did not."""
     remove_drafts(folder)
+    remove_drafts(folder / CROPS)
     try:
-        digests = _read_manifest(folder)["files"] if has_model(folder) else {}
+        digests = read_manifest(folder)["files"] if has_model(folder) else {}
+        samples = json.loads(_read_checked(folder, PEOPLE, digests[PEOPLE]))["samples"] if PEOPLE in digests else {}
     except DamagedModelError:
         return  # There is no telling which copy is right, so every one is kept.
     for name in DATA_FILES:
-        path, pending = folder / name, _pending(folder / name)
+        path, pending = folder / name, folder / f"{name}.new"
         if pending.exists() and _digest(pending.read_bytes()) == digests.get(name):
             move(pending, path)
         pending.unlink(missing_ok=True)
         if name not in digests:
             path.unlink(missing_ok=True)
+    for crop in (folder / CROPS).glob("*.jpg"):
+        if crop.stem not in samples and ID.fullmatch(crop.stem):
+            crop.unlink()

@@ -56,5 +56,5 @@ class Matcher:
     def apart(self, sample: Floats, earlier: Sequence[Floats]) -> float:
         """Return the least distance, in thresholds, of the earlier samples from a person enrolled with this one."""
         zeros = np.zeros(len(sample), np.intp)
-        distances = build_classifier(self._recipe, Gallery(("now",), sample, zeros, zeros, zeros))(earlier)
+        distances = build_classifier(self._recipe, Gallery(("now",), sample, zeros, zeros))(earlier)
         return float(distances.min()) / max(self.threshold, 1e-9)

@@ -1,110 +1,161 @@
-"""Choosing which face of each photo to enrol, and which photos to leave out."""
+"""Deciding which faces are the person's, before anything is saved. The trainer, `enroll` and the page all ask here.
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from functools import cache, partial
-from pathlib import Path
-from typing import IO
+The numbers are mean cosines between the default pipeline's embeddings; `scripts/measure people` checks them.
+"""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from facerun.classifiers.gallery import Gallery
 from facerun.classifiers.metrics import unit
-from facerun.core.arrays import Floats, Pixels
-from facerun.core.network import shipped
-from facerun.model.embedder import Embedder
-from facerun.model.folder import read_model
-from facerun.model.model import DEFAULT_PIPELINE
-from facerun.sources.photos import UnreadablePhotoError, read_photo
-from facerun.vision.align import ChipGeometry
-from facerun.vision.detect import Detector
-from facerun.vision.view import View, grade, view_of, view_of_crop
+from facerun.core.arrays import Floats
+from facerun.model.matcher import Matcher
+from facerun.people.candidates import Candidate, Sighted, reference
+from facerun.people.grouping import group_faces
 
-# Cosines between the default pipeline's embeddings, which do the screening whatever is being trained.
-AGREES = 0.25  # with the person's other photos; few strangers reach it
-STRANGERS_AGREE = 0.17  # Above this an odd photo is more likely the person in another light, which is worth having.
-LEAD = 0.12  # over the next face in the same photo
-BACKGROUND = 0.3  # A face under this share of the largest one's height is a passer-by's.
+AGREES = 0.2  # with a person's other photos, where those are as varied as an album's
+# Photos that are more alike than an album's share a camera, and a stranger may share it too.
+ALBUM, CAMERA_GAIN = 0.4, 0.5
+MAX_BAR, MAX_BAR_LATER = 0.36, 0.3  # among photos that are given together, and against those enrolled earlier
+ONE_PERSON = 0.45
+SORT = "'facetrain sort' puts an album into one folder a person"
+UNLIKE = "it does not look like the other photos"
 
 
-class UnusablePhotoError(Exception):
-    """The message says why, in words that follow a file name."""
+@dataclass(frozen=True, slots=True)
+class Screening:
+    fates: list[Candidate | str]  # for each photo, the person's face or why it is left out
+    refusal: str | None = None  # why none of it may be saved; without a full stop
+    lookalike: str | None = None  # who else the face passes for, which is for the caller to judge
+
+    @property
+    def signatures(self) -> list[Floats]:
+        return [face.signature for face in self.fates if isinstance(face, Candidate)]
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class Candidate:
-    chip: Pixels  # for the pipeline being trained
-    signature: Floats  # unit embedding of the default pipeline
-    reject_reason: str | None
-    quality: float
+class Known:
+    """The people who are enrolled, or about to be, by the signatures of their photos."""
+
+    def __init__(self, albums: Mapping[str, Sequence[Floats]]) -> None:
+        self.albums = {name: unit(np.concatenate(album)) for name, album in albums.items() if album}
+        gallery = Gallery.of_albums([(name, albums[name]) for name in self.albums])
+        self._matcher = Matcher(replace(reference()[0], gallery=gallery))
+        self._means = np.array([album.mean(axis=0) for album in self.albums.values()])
+
+    def rival(self, face: Candidate, name: str | None, own_cosine: float) -> str | None:
+        """Return who else a face would be taken for, if it is more like them than `own_cosine`."""
+        if not self.albums.keys() - {name}:
+            return None
+        others, names = np.array([other != name for other in self.albums]), list(self.albums)
+        cosines = np.where(others, self._means @ unit(face.signature[0]), -1)
+        best = int(cosines.argmax())
+        passes = cosines[best] >= ONE_PERSON or self._matcher.distances(face.signature)[best] < self._matcher.threshold
+        return names[best] if passes and cosines[best] > own_cosine else None
 
 
-class Screener:
-    def __init__(self, geometry: ChipGeometry, *, cropped: bool) -> None:
-        self.detector = Detector()
-        self._geometry, self._cropped = geometry, cropped
+def screen(
+    photos: Sequence[Sighted],
+    known: Known,
+    name: str | None,
+    *,
+    force: bool = False,
+    is_known: bool = True,
+    majority: float = 0.5,
+) -> Screening:
+    """Find the one person whom more than the share `majority` of the photos show, and compare them with `known`.
 
-    def candidates(self, source: Path | IO[bytes]) -> list[Candidate]:
-        """Return the faces of a photo, largest first."""
-        try:
-            image = read_photo(source).pixels
-        except UnreadablePhotoError as error:
-            raise UnusablePhotoError(str(error)) from None
-        if self._cropped:
-            return [self._candidate(lambda geometry: view_of_crop(image, geometry, self.detector))]
-        if faces := self.faces_in(image):
-            return faces
-        raise UnusablePhotoError("no face found")
-
-    def faces_in(self, image: Pixels) -> list[Candidate]:
-        faces = self.detector.detect(image)
-        near = [face for face in faces if face.rbox.size >= BACKGROUND * faces[0].rbox.size]
-        return [self._candidate(partial(view_of, image, face)) for face in near]
-
-    def _candidate(self, view_for: Callable[[ChipGeometry], View]) -> Candidate:
-        reference = _reference()
-        plain = view_for(reference.geometry)
-        (sample,) = reference.samples([plain])
-        view = plain if self._geometry == reference.geometry else view_for(self._geometry)
-        reason = (None if view is plain else grade(view)[1]) or sample.reject_reason
-        return Candidate(view.chip, unit(sample.embedding[0]), reason, sample.quality)
-
-
-@cache
-def _reference() -> Embedder:
-    return Embedder(read_model(shipped(DEFAULT_PIPELINE)))
-
-
-def choose_faces(photos: list[list[Candidate]]) -> list[Candidate | str]:
-    """Return, for each of one person's photos, their face or the reason to skip it."""
-    alone = [faces[0].signature for faces in photos if len(faces) == 1 and not faces[0].reject_reason]
-    centre = unit(np.mean(alone, axis=0)) if alone else None
-    chosen: list[Candidate | str] = []
-    for faces in photos:
-        best = 0
-        if len(faces) > 1:
-            signatures = np.array([face.signature for face in faces])
-            if centre is None:
-                scores = _recurrence(signatures, [other for other in photos if other is not faces])
-            else:
-                scores = signatures @ centre
-            second, best = np.argsort(scores)[-2:].tolist()
-            rival = scores[best] - LEAD if alone else min(AGREES, scores[best] - LEAD)  # Couples recur together.
-            if scores[best] < AGREES or scores[second] > rival:
-                chosen.append(f"{len(faces)} faces, and the other photos do not tell which is theirs; crop it")
-                continue
-        chosen.append(faces[best].reject_reason or faces[best])
-    return chosen
+    Unless `is_known`, what that holds under their own name is no evidence on them.
+    """
+    fates: list[Candidate | str] = [photo.problem or photo.faces[0].reject_reason or UNLIKE for photo in photos]
+    places, faces = _usable(photos, fates)
+    if not faces:
+        return Screening(fates)
+    signatures = unit(np.concatenate([face.signature for face in faces]))
+    own = known.albums.get(name) if name and is_known else None
+    alone = [photos[at].heads == 1 and face is photos[at].faces[0] for at, face in zip(places, faces, strict=True)]
+    rows, refusal = _subject(signatures, places, alone, own, name, majority)
+    if force:
+        rows, refusal = _one_a_photo(signatures, places, signatures[rows] if rows else own), None
+    for at in {at for at in places if fates[at] == UNLIKE and photos[at].heads > 1}:
+        fates[at] = f"it has {photos[at].heads} faces, and none is surely theirs; crop it"
+    total, earlier, rivals, chosen = signatures[rows].sum(axis=0), Counter[str](), [], set(rows)
+    for row, face in enumerate(faces):
+        peers = (signatures[row] @ total - 1) / (len(rows) - 1) if row in chosen and len(rows) > 1 else -1
+        rival = known.rival(face, name, -1 if own is None else float((own @ signatures[row]).mean()))
+        misfiled = rival and len(rows) > 2 and known.rival(face, name, float(peers))
+        if row in chosen:
+            earlier.update([rival] if rival else [])
+            fates[places[row]] = face
+        if misfiled and (row in chosen or alone[row]) and not force:
+            rivals.append((places[row], rival))
+    lookalike = next((other for other, count in earlier.most_common(1) if 2 * count >= len(rows)), None)
+    for at, rival in rivals:
+        if rival != lookalike:
+            fates[at] = f"{UNLIKE}, and looks like {rival}"
+    return Screening(fates, refusal, lookalike)
 
 
-def _recurrence(signatures: Floats, others: list[list[Candidate]]) -> Floats:
-    """With no photo of the person alone, they are the one face that turns up in the other photos too."""
-    matches = [(signatures @ np.array([face.signature for face in faces]).T).max(axis=1) for faces in others]
-    return np.mean(matches, axis=0) if matches else np.zeros(len(signatures))
+def _usable(photos: Sequence[Sighted], fates: list[Candidate | str]) -> tuple[list[int], list[Candidate]]:
+    """Return the clear faces and their photos. A second copy of a photo has no vote."""
+    first: dict[str, int] = {}
+    for at, photo in enumerate(photos):
+        if photo.faces and first.setdefault(photo.digest, at) != at:
+            fates[at] = "it is a copy of another photo"
+    pairs = [(at, face) for at in first.values() for face in photos[at].faces if not face.reject_reason]
+    return [at for at, _ in pairs], [face for _, face in pairs]
 
 
-def odd_ones_out(signatures: Floats, under: float = STRANGERS_AGREE) -> list[int]:
-    """Return the photos of one person that are far less like the rest than the rest are like each other."""
-    if len(signatures) < 3:
-        return []
-    agreement = np.sum(signatures * unit(signatures.sum(axis=0) - signatures), axis=1)
-    return np.flatnonzero(agreement < min(0.4 * np.median(agreement), under)).tolist()
+def _subject(
+    signatures: Floats, places: list[int], alone: list[bool], own: Floats | None, name: str | None, majority: float
+) -> tuple[list[int], str | None]:
+    """Return the rows of the person who is meant, or why there is no telling."""
+    groups = [_pruned(signatures, group.tolist()) for group in group_faces(signatures, AGREES, np.array(places))]
+    groups = [_best_of_each(signatures, places, group, signatures[group]) for group in groups]
+    groups.sort(key=lambda group: (-len(group), -sum(alone[row] for row in group)))
+    frequent = [group for group in groups if len(group) > majority * len(set(places))]
+    if own is not None:
+        bar = min(_bar(own), MAX_BAR_LATER)
+        # A group's mean is far steadier than one photo's cosine, so a varied group gets the benefit of its variety.
+        scores = [
+            (float((signatures[group] @ own.T).mean()) - min(bar, _bar(signatures[group]) if group[1:] else 1), group)
+            for group in frequent or groups
+        ]
+        margin, rows = max(scores)
+        return (rows, None) if margin >= 0 else ([], f"This does not look like {name}, who is enrolled already")
+    if not frequent:
+        return [], f"These show more than one person, and nobody is in most of them. {SORT}"
+    votes = [(sum(alone[row] for row in group), len(group)) for group in frequent]
+    is_confirmed = votes[0][0] or votes[0][1] > 1
+    if not is_confirmed or (votes[1:] and votes[0][0] <= votes[1][0] and votes[0][1] < 1.5 * votes[1][1]):
+        return [], f"There are several faces, and no telling which is meant. Add a photo of them alone; {SORT}"
+    return frequent[0], None
+
+
+def _bar(album: Floats) -> float:
+    """Return how well a face must agree with these."""
+    total, count = album.sum(axis=0), len(album)
+    cohesion = (total @ total - count) / (count * (count - 1)) if count > 1 else 0
+    return min(AGREES + CAMERA_GAIN * max(float(cohesion) - ALBUM, 0), MAX_BAR)
+
+
+def _pruned(signatures: Floats, rows: list[int]) -> list[int]:
+    while len(rows) > 2:
+        cosines = (signatures[rows] @ signatures[rows].sum(axis=0) - 1) / (len(rows) - 1)
+        rest = rows[: (worst := int(cosines.argmin()))] + rows[worst + 1 :]
+        if cosines[worst] >= _bar(signatures[rest]):
+            break
+        rows = rest
+    return rows
+
+
+def _one_a_photo(signatures: Floats, places: list[int], like: Floats | None) -> list[int]:
+    """Return each photo's face that is most like these, or else its largest."""
+    return _best_of_each(signatures, places, list(range(len(places))), 0 * signatures[:1] if like is None else like)
+
+
+def _best_of_each(signatures: Floats, places: list[int], rows: list[int], like: Floats) -> list[int]:
+    ranked = np.array(rows)[np.argsort(-(signatures[rows] @ like.sum(axis=0)), kind="stable")].tolist()
+    return sorted({places[row]: row for row in reversed(ranked)}.values())

@@ -84,6 +84,6 @@ class Visit:
         return tuple(sample.embedding for sample in self.evidence.best)
 
     @property
-    def portrait(self) -> Sample | None:
-        """The view that stands for the visit: one of those that would be enrolled, as soon as there are any."""
-        return self.evidence.best[0] if self.evidence.best else self.first_sample
+    def views(self) -> list[Sample]:
+        """The views that stand for the visit: those that would be enrolled, as soon as there are any."""
+        return self.evidence.best or ([self.first_sample] if self.first_sample else [])

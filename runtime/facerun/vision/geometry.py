@@ -7,11 +7,9 @@ import cv2
 import numpy as np
 
 from facerun.core.arrays import Floats, Pixels
-from facerun.core.results import Box
 
 WINDOW_SIDE = 48  # pixels of the refiner's input
 WINDOW_SPAN = 1.3  # face heights that this input covers
-THUMBNAIL_SIDE = 112
 
 
 @dataclass(frozen=True, slots=True)
@@ -85,15 +83,6 @@ def cut(image: Pixels, square: RotatedBox, side: int, *, grey: bool = True) -> P
     matrix = np.array(((a, -b, x - 0.5 - (a - b) * middle), (b, a, y - 0.5 - (a + b) * middle)))
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
     return cv2.warpAffine(region, matrix, (side, side), flags=flags, borderMode=cv2.BORDER_REPLICATE)
-
-
-def thumbnail(pixels: Pixels, box: Box) -> Pixels:
-    x, y, width, height = box
-    side = max(1, min(round(1.3 * max(width, height)), *pixels.shape[:2]))
-    left = min(max(0, x + (width - side) // 2), pixels.shape[1] - side)
-    top = min(max(0, y + (height - side) // 2), pixels.shape[0] - side)
-    square = pixels[top : top + side, left : left + side]
-    return cv2.resize(square, (THUMBNAIL_SIDE, THUMBNAIL_SIDE), interpolation=cv2.INTER_AREA)
 
 
 def standardise(window: Pixels) -> Floats:

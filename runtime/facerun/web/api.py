@@ -16,10 +16,11 @@ from aiohttp import BodyPartReader, web
 from aiohttp.http import HttpProcessingError
 
 from facerun.core import board
+from facerun.core.names import clean_name
 from facerun.core.version import __version__
 from facerun.outputs.base import Status
-from facerun.people import household
-from facerun.people.names import clean_name
+from facerun.people import changes as household
+from facerun.people.enrolment import enroll_crops
 from facerun.recognizer import Recognizer
 from facerun.sources.photos import UnreadablePhotoError
 from facerun.web.auth import RefusalError
@@ -104,7 +105,13 @@ class Api:
             raise RefusalError(409, "This visit has no clear view of the face. Use another visit, or a photo.")
         visit.corrected = True
         try:
-            added = await self._job(lambda: household.add_samples(self._folder, name, visit.samples, visit.space))
+            added = await self._job(
+                lambda: (
+                    enroll_crops(
+                        self._folder, name, list(map(jpeg, visit.samples)), source="camera", taken_for=visit.name or ""
+                    ).added
+                )
+            )
         except BaseException:
             visit.corrected = False
             raise

@@ -79,13 +79,13 @@ class WebPage(Output):
             time.sleep(min(1, max(0, self._started_s + frame.time_s - time.monotonic())))
 
     def announce(self, event: Event, record: Mapping[str, Any]) -> None:
-        self._api.visits.record(event, record, self._recognizer.space)
+        self._api.visits.record(event, record)
 
     def update(self, status: Status) -> None:
         api = self._api
         if forgotten := api.status.people.keys() - status.people.keys():
             api.visits.forget(forgotten)
-        api.visits.refresh(self._watcher.best_views())
+        api.visits.refresh(self._watcher.standing())
         if status.camera_problem:
             api.view.newest = None
         api.status = status

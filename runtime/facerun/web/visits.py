@@ -6,7 +6,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from facerun.core.arrays import Floats, Pixels
+from facerun.core.arrays import Pixels
 from facerun.core.results import Event
 
 MAX_VISITS = 50
@@ -19,14 +19,18 @@ class Visit:
     name: str | None
     arrived: str | float
     thumbnail: Pixels | None
-    samples: tuple[Floats, ...]
-    space: str  # of the samples
+    samples: tuple[Pixels, ...]
     left: str | float | None = None
     corrected: bool = False
 
     def to_json(self) -> dict[str, Any]:
         keys = ("id", "track", "name", "arrived", "left", "corrected")
         return {key: getattr(self, key) for key in keys} | {"enrollable": bool(self.samples)}
+
+
+def _take_views(visit: Visit, event: Event) -> None:
+    visit.thumbnail = event.views[0][1] if event.views else None
+    visit.samples = tuple(crop for sample, crop in event.views if sample.usable and crop is not None)
 
 
 class Visits:
@@ -36,26 +40,25 @@ class Visits:
         self._by_track: dict[int, Visit] = {}
         self._lock = threading.Lock()
 
-    def record(self, event: Event, record: Mapping[str, Any], space: str) -> None:
+    def record(self, event: Event, record: Mapping[str, Any]) -> None:
         with self._lock:
             if event.kind == "arrived":
-                visit = Visit(secrets.token_hex(8), event.track, event.name, record["time"], None, (), space)
+                visit = Visit(secrets.token_hex(8), event.track, event.name, record["time"], None, ())
                 self._by_track[event.track] = visit
                 if len(self._by_track) > MAX_VISITS:
                     del self._by_track[next(iter(self._by_track))]
             if not (known := self._by_track.get(event.track)):
                 return
-            known.samples, known.thumbnail = event.samples, event.picture
+            _take_views(known, event)
             if event.kind == "left":
                 known.left = record["time"]
             elif event.kind == "identified":
                 known.name = event.name
 
-    def refresh(self, best_views: Mapping[int, tuple[tuple[Floats, ...], Pixels | None]]) -> None:
-        """Keep open visits up to date, so that someone can be enrolled while they stand there."""
-        for visit in self.newest_first():
-            if visit.left is None and visit.track in best_views:
-                visit.samples, visit.thumbnail = best_views[visit.track]
+    def refresh(self, standing: list[Event]) -> None:
+        for event in standing:
+            if visit := self._by_track.get(event.track):
+                _take_views(visit, event)
 
     def forget(self, names: Collection[str]) -> None:
         with self._lock:

@@ -11,7 +11,7 @@ from threadpoolctl import threadpool_limits
 from benchmarks.accuracy import photos, visits
 from benchmarks.accuracy.systems import System
 from benchmarks.tables import row, table
-from facetrain.training.pretrained import base_model
+from facerun.pretrained.bases import base_model
 
 PROTOCOLS: dict[str, Callable[[], photos.Rows]] = {
     "album": photos.album,

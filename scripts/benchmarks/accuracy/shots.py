@@ -73,7 +73,7 @@ CONDITIONS: dict[str, Callable[[Pixels, Detection], Pixels]] = {
 }
 
 
-def _listed(name: str) -> list[tuple[Path, str, str]]:
+def listed_photos(name: str) -> list[tuple[Path, str, str]]:
     """Return a set's photos with their people and groups, leaving out all that the shipped networks were trained on."""
     if name in ("celeba", "lfw"):
         albums = defaultdict(list)
@@ -98,7 +98,7 @@ def load_shots(name: str, condition: str | None = None) -> list[Shot]:
     if condition:
         return [shot.changed(CONDITIONS[condition]) for shot in load_shots(name)]
     shots = []
-    for path, person, group in _listed(name):
+    for path, person, group in listed_photos(name):
         if path.stat().st_size:  # Some of the masked set's files are empty.
             pixels, cropped = read_photo(path).pixels, name == "yale_b"
             if name.startswith(("fairface", "fiw")):  # These are cut so tight that a face fills the picture.

@@ -14,7 +14,7 @@ from benchmarks.signers import CLIPS, frames_of
 from facerun import Recognizer
 from facerun.core.arrays import Pixels
 from facerun.enrolment import enroll_frames
-from facerun.people.household import store
+from facerun.model.household import save_model
 from facerun.vision.geometry import RotatedBox, cut
 from faces import with_noise
 from facetrain.data.splits import random_splits
@@ -40,7 +40,7 @@ def _swaying(shots: list[Shot], size: int, system: System) -> str:
     for split in households(random_splits(labels, 5, ROUNDS, 0), labels, size, 0):
         members = labels[split.train]
         with tempfile.TemporaryDirectory() as folder:
-            store(Path(folder), system.enrolled([shots[index] for index in split.train], members))
+            save_model(Path(folder), system.enrolled([shots[index] for index in split.train], members))
             recognizer = Recognizer.load(folder, min_face=40)
             for person in (members[0], *rng.permutation(np.setdiff1d(labels, members))[:STRANGERS]):
                 own = rng.permutation(np.setdiff1d(np.flatnonzero(labels == person), split.train))
@@ -61,7 +61,7 @@ def _footage(system: System) -> str:
     named: dict[bool, list[bool]] = {True: [], False: []}
     for enrolled, own_frames in clips:
         with tempfile.TemporaryDirectory() as folder:
-            store(Path(folder), system.model)
+            save_model(Path(folder), system.model)
             enroll_frames(Path(folder), enrolled, ((frame, index / 30) for index, frame in enumerate(own_frames)))
             recognizer = Recognizer.load(folder)
             for signer, frames in clips:

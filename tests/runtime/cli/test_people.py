@@ -1,4 +1,9 @@
+from datetime import datetime
+
+import cv2
+
 from facerun.model.folder import read_model
+from faces import scene
 from support.cameras import Stage
 from support.clips import complaint, visit_clip
 from support.running import finished
@@ -35,6 +40,36 @@ def test_a_stranger_is_not_listed_and_needs_no_name(household, orl):
     assert read_model(household).gallery.names == ("s1", "s2", "s3")
     assert "either a name or --stranger" in complaint(finished("enroll", *options), 2)
     assert "empty" in complaint(finished("enroll", " ", *options))
+
+
+def test_rename_move_remove_backup_and_upgrade(household, tmp_path):
+    def run(*words):
+        return finished(*words, "--model", household)
+
+    assert "--merge" in complaint(run("rename", "s1", "S2"))
+    assert run("rename", "S1", "Zoë").records == [{"renamed": "S1", "name": "Zoë"}]
+    first, second, *_ = samples = run("people", "zoë").records
+    assert [sample["source"] for sample in samples] == [f"{number}.pgm" for number in range(1, 6)]
+    assert datetime.fromisoformat(first["added"]).tzinfo and first["name"] == "Zoë"
+    assert run("backup", tmp_path / "all.zip").records[0]["people"] == 3
+    assert run("forget", "Zoë", "--sample", first["sample"]).wait() == 0
+    assert run("move", second["sample"], "--stranger").wait() == 0
+    assert [sample["sample"] for sample in run("people", "--stranger").records] == [second["sample"]]
+    assert run("upgrade", "--pipeline", "fusion").records == [{"pipeline": "fusion", "people": 3}]
+    assert "facerun upgrade" in run("doctor", "--video", tmp_path / "none").records[1]["detail"]
+    assert "facetrain train" in complaint(run("upgrade", "--pipeline", "gabor-lda"), 2)
+    assert run("import", tmp_path / "all.zip").records[0] == {"name": "Zoë", "photos": 3}
+    assert run("import", tmp_path / "all.zip", "--replace").wait() == 0
+    assert run("people", "Zoë").records == samples
+
+
+def test_enroll_heeds_the_settings_file(orl, tmp_path):
+    cv2.imwrite(str(tmp_path / "a.png"), scene([(orl / "s4/1.pgm", 300, 240, 120)]))
+    (settings := tmp_path / "facerun.toml").write_text("min-face = 200")
+    assert "no face" in complaint(finished("enroll", "Ada", "--images", tmp_path / "a.png", "--config", settings))
+    settings.write_text("keep-crops = false")
+    assert finished("enroll", "Ada", "--images", tmp_path / "a.png", "--config", settings).wait() == 0
+    assert not list((tmp_path / "default-model").rglob("*.jpg"))
 
 
 def test_import_keeps_who_was_enrolled_here_unless_told(household, orl):

@@ -1,7 +1,9 @@
 import json
 import os
+import shutil
 import stat
 from dataclasses import replace
+from functools import partial
 from itertools import product
 from pathlib import Path
 
@@ -10,14 +12,15 @@ import numpy as np
 import pytest
 
 from facerun import FacerunError, Recognizer
-from facerun.model.folder import read_model, update_model
+from facerun.model.folder import read_model
+from facerun.model.household import read_household, update_household
 from facerun.vision.align import align
 from faces import scene
 
 STORED = Path(__file__).parents[2] / "stored"
 
 
-@pytest.mark.parametrize("name", ["manifest.json", "subspace.npz", "gallery.npz"])
+@pytest.mark.parametrize("name", ["manifest.json", "subspace.npz", "gallery.npz", "people.json"])
 @pytest.mark.parametrize("damage", ["empty", "half", "one byte", "gone"])
 def test_a_damaged_file_is_named(household, name, damage):
     data = (household / name).read_bytes()
@@ -32,8 +35,8 @@ def test_a_damaged_file_is_named(household, name, damage):
 
 def test_a_newer_format_asks_for_an_upgrade(household):
     manifest = json.loads((household / "manifest.json").read_text())
-    (household / "manifest.json").write_text(json.dumps(manifest | {"facerun_format": 2}))
-    with pytest.raises(FacerunError, match="Upgrade"):
+    (household / "manifest.json").write_text(json.dumps(manifest | {"facerun_format": 3}))
+    with pytest.raises(FacerunError, match=r"later release.*Upgrade"):
         read_model(household)
 
 
@@ -44,12 +47,12 @@ def test_a_folder_of_something_else_is_left_alone(household, tmp_path, names):
     for name in names:
         (other / name).write_text('{"name": "mine"}')
     with pytest.raises(FacerunError, match="not a facerun model"):
-        update_model(other, lambda _: read_model(household))
+        update_household(other, lambda: read_household(household))
     assert {path.name: path.read_text() for path in other.iterdir()} == dict.fromkeys(names, '{"name": "mine"}')
 
 
 def test_only_the_owner_can_read_it(household):
-    assert not any(stat.S_IMODE(path.stat().st_mode) & 0o077 for path in (household, *household.iterdir()))
+    assert not any(stat.S_IMODE(path.stat().st_mode) & 0o077 for path in (household, *household.rglob("*")))
 
 
 class Disk:
@@ -91,13 +94,14 @@ class Disk:
 
 
 def test_a_power_cut_at_any_step_leaves_the_old_state_or_the_new(household, monkeypatch, tmp_path):
-    old, disk = read_model(household), Disk(household)
-    new = replace(
-        old, threshold=0.5, files={"subspace.onnx": b"other"}, gallery=old.gallery.only(old.gallery.owners > 0)
-    )
+    shutil.rmtree(household / "crops")
+    before, disk = read_household(household), Disk(household)
+    model = replace(before.model, threshold=0.5, files={"subspace.onnx": b"other"})
+    changed = replace(before, model=model, roster=before.roster.without(before.roster.called("s1")))
+    old, new = before.model, replace(model, gallery=changed.gallery())
     with monkeypatch.context() as patch:
         patch.setattr(os, "fsync", disk.fsync)
-        update_model(household, lambda _: new)
+        update_household(household, lambda: changed)
     disk.cut()
     for number, outcome in enumerate([*disk.outcomes, disk.content(disk.synced_names)]):
         (after := tmp_path / str(number)).mkdir()
@@ -107,7 +111,7 @@ def test_a_power_cut_at_any_step_leaves_the_old_state_or_the_new(household, monk
             found = read_model(after)
             expected = new if found.threshold == 0.5 else old
             assert (found.files, found.gallery.names) == (expected.files, expected.gallery.names)
-            update_model(after, read_model)
+            update_household(after, partial(read_household, after))
         assert not list(after.glob("*.new"))
     assert expected is new  # Once the write has returned, it is on the disk.
 

@@ -2,8 +2,8 @@ import cv2
 import pytest
 
 from facerun import FacerunError, Recognizer
-from facerun.enrolment import enroll_frames, enroll_photos
-from facerun.people.household import people
+from facerun.enrolment import RefusedError, enroll_frames, enroll_photos
+from facerun.household import people
 from faces import scene, with_noise
 
 
@@ -34,7 +34,7 @@ def test_a_couple_who_are_always_together_cannot_be_told_apart(tmp_path, orl):
         photo_of(tmp_path, f"{n}.png", (orl / f"s9/{n}.pgm", 200, 240, 200), (orl / f"s2/{n}.pgm", 480, 240, 150))
         for n in (1, 2, 3)
     ]
-    with pytest.raises(FacerunError, match="2 faces"):
+    with pytest.raises(FacerunError, match=r"several faces.*facetrain sort"):
         enroll_photos(tmp_path / "model", "Ada", pairs)
 
 
@@ -49,10 +49,12 @@ def test_each_unusable_photo_is_listed_with_its_reason(tmp_path, orl):
         assert words in reasons[str(path)]
 
 
-def test_the_same_photos_again_add_nothing_and_another_name_is_pointed_out(household, orl):
+def test_the_same_photos_again_add_nothing_and_another_name_needs_force(household, orl):
     photos = [orl / "s2" / f"{n}.pgm" for n in (1, 2)]
     assert enroll_photos(household, "s2", photos, cropped=True).added == 0
-    assert "s2" in enroll_photos(household, "Ada", photos).warnings[0]
+    with pytest.raises(RefusedError, match="looks like s2"):
+        enroll_photos(household, "Ada", photos)
+    assert "s2" in enroll_photos(household, "Ada", photos, force=True).warnings[0]
 
 
 def clip(orl, shots):

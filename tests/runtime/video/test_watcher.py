@@ -4,7 +4,7 @@ import pytest
 
 from facerun import Recognizer
 from facerun.enrolment import enroll_photos
-from facerun.people.household import forget
+from facerun.household import forget
 from faces import scene, with_noise
 
 A, B, STRANGER = "s2/8.pgm", "s3/8.pgm", "s30/1.pgm"

@@ -16,11 +16,11 @@ from facerun.classifiers.gallery import STRANGER, Gallery
 from facerun.core import network
 from facerun.model.embedder import Embedder
 from facerun.model.folder import read_model
+from facerun.model.household import save_model
 from facerun.model.matcher import Matcher
-from facerun.people.household import store
+from facerun.pretrained.graph import OPSET
 from faces import ROOT, scene
 from facetrain.export import build_model, fold, to_onnx
-from facetrain.export.graph import OPSET
 from facetrain.export.standalone import standalone
 from facetrain.pipelines import PIPELINES
 from facetrain.subspace import DiscriminantMask, ShrunkLDA, UnitScale, ZonalMask
@@ -54,7 +54,7 @@ def test_the_device_gives_the_trainers_answers(name, choices, photo_set, orl_pho
     paths = [path for _, path in orl_photos(PEOPLE, TEST)]
     for file_format in ("onnx", "npz"):
         folder = tmp_path / file_format
-        store(folder, build_model(pipeline, pipeline.geometry, state.steps, gallery, threshold, file_format))
+        save_model(folder, build_model(pipeline, pipeline.geometry, state.steps, gallery, threshold, file_format))
         assert (folder / f"subspace.{file_format}").exists()
         embed, recognizer = Embedder(read_model(folder)), facerun.Recognizer.load(folder)
         for chip, path, row in zip(chips, paths, table, strict=True):

@@ -11,11 +11,11 @@ from onnx import TensorProto, helper, numpy_helper
 from facerun import FacerunError, Recognizer
 from facerun.core.network import load_network, shipped
 from facerun.enrolment import enroll_photos
-from facerun.people.household import store
-from facetrain.export.graph import Graph
-from facetrain.training.foreign import SCALINGS
-from facetrain.training.networks import resnet_graph
-from facetrain.training.pretrained import base_model
+from facerun.model.household import save_model
+from facerun.pretrained.bases import base_model
+from facerun.pretrained.foreign import SCALINGS
+from facerun.pretrained.graph import Graph
+from facerun.pretrained.networks import resnet_graph
 
 
 @pytest.fixture(scope="module")
@@ -32,7 +32,7 @@ def test_the_converted_resnet_gives_dlibs_embedding(weights):
 
 
 def named_by(model, orl, folder):
-    store(folder, model)
+    save_model(folder, model)
     for person in ("s2", "s3"):
         enroll_photos(folder, person, [orl / person / f"{n}.pgm" for n in range(1, 6)])
     recognizer = Recognizer.load(folder)

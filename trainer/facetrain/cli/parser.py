@@ -79,7 +79,7 @@ def build_parser() -> argparse.ArgumentParser:
         added.add_argument("--json", action="store_true", help="print JSON on a terminal too")
         return added
 
-    train = command("train", "make a model from folders of photos")
+    train = command("train", "make a model from folders of photos, or from a model folder's crops")
     add = train.add_argument
     add(
         "--out",
@@ -96,8 +96,14 @@ def build_parser() -> argparse.ArgumentParser:
         help="of the subspace (default npz, which is smaller and needs no onnxruntime)",
     )
     add("--unlabelled", type=_path, metavar="DIR", help="photos without names, for the ccodct pipelines")
-    add("--replace", action="store_true", help="go ahead even if people enrolled on the device would be lost")
+    add("--replace", action="store_true", help="drop everyone in MODEL who is not in these photos")
+    add("--force", action="store_true", help="keep photos that do not look like the rest of their folder")
+    add("--keep-crops", action=argparse.BooleanOptionalAction, default=True, help="a small picture of each face")
     _add_settings(train)
+
+    add = command("sort", "put the faces of an unsorted album into one folder a person").add_argument
+    add("album", type=_path, metavar="ALBUM", help="photos, in folders of any depth")
+    add("--out", type=_path, required=True, metavar="DIR", help="a new or empty folder")
 
     evaluate = command("evaluate", "compare pipelines on random splits of your photos")
     add = evaluate.add_argument

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from facerun.cli.console import counted
 from facetrain.training.train import Training
 
 
@@ -28,15 +29,15 @@ def summarise(training: Training, folder: Path) -> tuple[dict[str, Any], str]:
         "warnings": training.warnings,
     }
     lines = [
-        f"Trained {record['pipeline']} on {_count(sum(counts.values()), 'photo', 'photos')} of "
-        f"{_count(len(counts), 'person', 'people')}, with {_count(size, 'component', 'components')}.",
+        f"Trained {record['pipeline']} on {counted(sum(counts.values()), 'photo', 'photos')} of "
+        f"{counted(len(counts), 'person', 'people')}, with {counted(size, 'component', 'components')}.",
         "  " + ", ".join(f"{name} ({count})" for name, count in counts.items()),
     ]
     if training.skipped:
-        lines += [f"Skipped {_count(len(training.skipped), 'photo', 'photos')}:"]
+        lines += [f"Skipped {counted(len(training.skipped), 'photo', 'photos')}:"]
         lines += [f"  {path}: {reason}" for path, reason in training.skipped]
     if training.admitted:
-        lines += [f"Added {_count(len(training.admitted), 'unlabelled photo', 'unlabelled photos')} to the gallery:"]
+        lines += [f"Added {counted(len(training.admitted), 'unlabelled photo', 'unlabelled photos')} to the gallery:"]
         lines += [f"  {path}: {name}" for path, name in training.admitted]
     if tested:
         lines += [
@@ -47,7 +48,3 @@ def summarise(training: Training, folder: Path) -> tuple[dict[str, Any], str]:
         lines += ["No accuracy estimate: that needs someone with two photos."]
     lines += [f"Warning: {text}" for text in training.warnings]
     return record, "\n".join([*lines, f"The model is in {folder}."])
-
-
-def _count(number: int, one: str, several: str) -> str:
-    return f"{number} {one if number == 1 else several}"

@@ -1,30 +1,40 @@
 """From a folder of photos, one subfolder a person, to chips with names."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 from joblib import Parallel, cpu_count, delayed
 from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
-from facerun.classifiers.metrics import unit
-from facerun.core.arrays import Floats, Pixels
+from facerun.core.arrays import Pixels
 from facerun.core.errors import FacerunError
-from facerun.people.names import clean_name
-from facerun.people.screening import Candidate, Screener, UnusablePhotoError, choose_faces, odd_ones_out
+from facerun.core.names import clean_name, is_reserved, name_key
+from facerun.model.folder import crop_path
+from facerun.model.household import Household
+from facerun.people.candidates import Candidate, FaceReader
+from facerun.people.enrolment import sample_id
+from facerun.people.screening import Known, screen
 from facerun.sources.photos import UnreadablePhotoError, list_photos, read_photo, visible_entries
 from facerun.vision.align import ChipGeometry
 from facerun.vision.detect import Detection, Detector
 from facerun.vision.view import view_of, view_of_crop
 
-ONE_PERSON = 0.5  # cosine between two folders' mean faces
+CONTACT_SHEET, UNNAMED = "contact-sheet.jpg", "unnamed-"  # what `sort` leaves in a folder
 FRAMING_PHOTOS = 30
 MAX_WORKERS = 4  # Each holds one decoded photo.
 Result = TypeVar("Result")
+
+
+class Origin(NamedTuple):
+    """What is stored of a screened photo."""
+
+    sample: str  # its id
+    face: Candidate
 
 
 @dataclass(slots=True)
@@ -33,22 +43,27 @@ class PhotoSet:
     chips: list[Pixels] = field(default_factory=list)
     names: list[str] = field(default_factory=list)
     paths: list[Path] = field(default_factory=list)
-    signatures: list[Floats] = field(default_factory=list)  # see `Candidate`; only for screened photos
+    origins: dict[Path, Origin] = field(default_factory=dict)
     skipped: list[tuple[Path, str]] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
 
-    def add(self, name: str, path: Path, chip: Pixels, signature: Floats | None = None) -> None:
-        self.signatures += [] if signature is None else [signature]
+    def add(self, name: str, path: Path, chip: Pixels) -> None:
         self.chips.append(chip)
         self.names.append(name)
         self.paths.append(path)
+
+    def add_face(self, name: str, path: Path, sample: str, face: Candidate) -> None:
+        self.origins[path] = Origin(sample, face)
+        self.add(name, path, face.chip)
 
     def warn_of_missing(self, expected: Iterable[str]) -> None:
         missing = sorted(set(expected) - set(self.names))
         self.warnings += [f"{name} has no usable photo and is left out." for name in missing]
 
 
-def load_people(folder: Path, geometry: ChipGeometry, *, cropped: bool, screen: bool = True) -> PhotoSet:
+def load_people(
+    folder: Path, geometry: ChipGeometry, *, cropped: bool, screen: bool = True, force: bool = False
+) -> PhotoSet:
     """Read everyone's photos. Without `screen`, as benchmarks want, each gives its central face however poor."""
     photos = PhotoSet(geometry)
     albums = _albums(folder, photos)
@@ -56,109 +71,99 @@ def load_people(folder: Path, geometry: ChipGeometry, *, cropped: bool, screen: 
     if cropped and not geometry.realign:
         photos.geometry = _framed_like(paths, geometry)
     if screen:
-        _add_screened(albums, photos, cropped)
+        _add_screened(albums, photos, cropped, force)
     else:
         _add_central([(name, path) for name, album in albums.items() for path in album], photos, cropped)
     if not photos.chips:
         example = f" (such as {photos.skipped[0][0]}: {photos.skipped[0][1]})" if photos.skipped else ""
-        raise FacerunError(
-            f"No usable photo in {folder}{example}. It needs one folder a person, with photos of their face."
-        )
+        advice = " ".join(photos.warnings) or "It needs one folder a person, with photos of their face."
+        raise FacerunError(f"No usable photo in {folder}{example}. {advice}")
     photos.warn_of_missing(albums)
+    return photos
+
+
+def load_crops(folder: Path, household: Household, geometry: ChipGeometry) -> PhotoSet:
+    """Read the crops that a model folder keeps of its people. They were screened when they were enrolled."""
+    photos, roster = PhotoSet(replace(geometry, realign=True)), household.roster
+    reader = FaceReader(photos.geometry)
+    for name, album in roster.albums:
+        for id in album if name else ():
+            for face in reader.crop(household.crop(id), cropped=roster.samples[id].cropped).faces:
+                photos.add_face(name, crop_path(folder, id), id, face)
+    if not photos.chips:
+        raise FacerunError(f"{folder} keeps no crop of anyone. Enrol them there again, or train on their photos.")
     return photos
 
 
 def load_unlabelled(folder: Path, geometry: ChipGeometry, *, cropped: bool) -> PhotoSet:
     """Read every clear face under a folder."""
-    photos, paths = PhotoSet(geometry), list(list_photos([_existing(folder)]))
-    for path, faces in _screened(paths, photos, cropped).items():
-        for face in faces:
+    photos, paths = PhotoSet(geometry), list(list_photos([existing(folder)]))
+    for path, seen in zip(paths, in_parallel(FaceReader(geometry, cropped=cropped).photo, paths), strict=True):
+        photos.skipped += [(path, seen.problem)] if seen.problem else []
+        for number, face in enumerate(seen.faces):
             if face.reject_reason:
                 photos.skipped.append((path, face.reject_reason))
             else:
-                photos.add("", path, face.chip, face.signature)
+                label = path.with_name(f"{path.name}, face {number + 1}") if number else path
+                photos.add_face("", label, sample_id(str(number), seen), face)
     return photos
 
 
-def _existing(folder: Path) -> Path:
+def existing(folder: Path) -> Path:
     if not folder.is_dir():
         raise FacerunError(f"{folder} is not a folder. Give the folder that holds the photos.")
     return folder
 
 
+def in_parallel(work: Callable[[Path], Result], paths: Sequence[Path]) -> Iterator[Result]:
+    """Decoding, which is most of the time, lets go of the interpreter lock. So threads serve."""
+    with threadpool_limits(1):
+        run = Parallel(min(cpu_count(), MAX_WORKERS), prefer="threads", return_as="generator")
+        results = run(delayed(work)(path) for path in paths)
+        yield from tqdm(results, "Reading photos", len(paths), leave=False, unit="photo", disable=None)
+
+
 def _albums(folder: Path, photos: PhotoSet) -> dict[str, list[Path]]:
     albums: dict[str, list[Path]] = {}
-    for entry in visible_entries(_existing(folder)):
+    spellings: dict[str, str] = {}
+    entries = visible_entries(existing(folder))
+    if (folder / CONTACT_SHEET).exists():
+        unnamed = {entry for entry in entries if entry.name.removeprefix(UNNAMED).isdecimal() > entry.name.isdecimal()}
+        entries = [entry for entry in entries if entry not in unnamed and entry.name != CONTACT_SHEET]
+        if unnamed:
+            photos.warnings.append(f"Left out {len(unnamed)} folders of 'facetrain sort'. Rename those that you want.")
+    for entry in entries:
         if not entry.is_dir():
             photos.skipped.append((entry, "not inside a person's folder"))
             continue
         try:
-            albums.setdefault(clean_name(entry.name), []).extend(list_photos([entry]))
+            if is_reserved(name := clean_name(entry.name)):
+                raise FacerunError(f"{name!r} is the word for a face with no name.")
+            albums.setdefault(spellings.setdefault(name_key(name), name), []).extend(list_photos([entry]))
         except FacerunError as error:
             photos.warnings.append(f"A folder is left out. {error}")
     return albums
 
 
-def _in_parallel(work: Callable[[Path], Result], paths: list[Path]) -> list[Result]:
-    """Decoding, which is most of the time, lets go of the interpreter lock. So threads serve."""
-    with threadpool_limits(1):
-        run = Parallel(min(cpu_count(), MAX_WORKERS), prefer="threads", return_as="generator")
-        results = run(delayed(work)(path) for path in paths)
-        return list(tqdm(results, "Reading photos", len(paths), leave=False, unit="photo", disable=None))
-
-
-def _screened(paths: list[Path], photos: PhotoSet, cropped: bool) -> dict[Path, list[Candidate]]:
-    screener = Screener(photos.geometry, cropped=cropped)
-
-    def read(path: Path) -> list[Candidate] | str:
-        try:
-            return screener.candidates(path)
-        except UnusablePhotoError as error:
-            return str(error)
-
-    results = list(zip(paths, _in_parallel(read, paths), strict=True))
-    photos.skipped += [(path, faces) for path, faces in results if isinstance(faces, str)]
-    return {path: faces for path, faces in results if not isinstance(faces, str)}
-
-
-def _add_screened(albums: dict[str, list[Path]], photos: PhotoSet, cropped: bool) -> None:
-    found = _screened([path for album in albums.values() for path in album], photos, cropped)
-    people: dict[str, dict[Path, Candidate]] = {}
+def _add_screened(albums: dict[str, list[Path]], photos: PhotoSet, cropped: bool, force: bool) -> None:
+    """Each folder is screened by itself first, and then against what that leaves of the others."""
+    paths = [path for album in albums.values() for path in album]
+    found = dict(zip(paths, in_parallel(FaceReader(photos.geometry, cropped=cropped).photo, paths), strict=True))
+    seen, nobody = {name: [found[path] for path in album] for name, album in albums.items()}, Known({})
+    known = Known({name: screen(album, nobody, name, force=force).signatures for name, album in seen.items()})
+    twins = set()
     for name, album in albums.items():
-        paths = [path for path in album if path in found]
-        first_with: dict[bytes, Path] = {}
-        for path, face in zip(paths, choose_faces([found[path] for path in paths]), strict=True):
+        screening = screen(seen[name], known, name, force=force, is_known=False)
+        if screening.refusal:
+            photos.warnings.append(f"{name}: {screening.refusal}; --force insists.")
+        if screening.lookalike:
+            twins.add(" and ".join(sorted((name, screening.lookalike))))
+        for path, face in zip(album, screening.fates, strict=True):
             if isinstance(face, str):
                 photos.skipped.append((path, face))
-            elif (first := first_with.setdefault(face.chip.tobytes(), path)) != path:
-                photos.skipped.append((path, f"the same photo as {first.name}"))
             else:
-                people.setdefault(name, {})[path] = face
-    if not people:
-        return
-    names, signatures = (
-        list(people),
-        [np.array([face.signature for face in faces.values()]) for faces in people.values()],
-    )
-    centres = unit(np.array([own.mean(axis=0) for own in signatures]))
-    for index, (name, faces) in enumerate(people.items()):
-        odd, doubtful = odd_ones_out(signatures[index]), odd_ones_out(signatures[index], ONE_PERSON)
-        for number, (path, face) in enumerate(faces.items()):
-            rival = _rival(index, face.signature, centres) if number in doubtful else None
-            if number in odd or rival is not None:
-                like = "" if rival is None else f", and like {names[rival]}"
-                photos.skipped.append((path, f"looks misfiled: unlike the other photos of {name}{like}"))
-            else:
-                photos.add(name, path, face.chip, face.signature)
-        for other in index + 1 + np.flatnonzero(centres[index + 1 :] @ centres[index] > ONE_PERSON):
-            photos.warnings.append(f"{name} and {names[other]} look like one person. If they are, merge their folders.")
-
-
-def _rival(owner: int, signature: Floats, centres: Floats) -> int | None:
-    """Return who else a face clearly looks like."""
-    cosines = centres @ signature
-    cosines[owner] = 0
-    return int(cosines.argmax()) if cosines.max() > 0.8 * ONE_PERSON else None
+                photos.add_face(name, path, sample_id(name, found[path]), face)
+    photos.warnings += [f"{pair} look like one person. If they are, merge their folders." for pair in sorted(twins)]
 
 
 def _add_central(labelled: list[tuple[str, Path]], photos: PhotoSet, cropped: bool) -> None:
@@ -174,7 +179,7 @@ def _add_central(labelled: list[tuple[str, Path]], photos: PhotoSet, cropped: bo
         face = central_face(image, detector)
         return view_of(image, face, photos.geometry).chip if face else "no face found"
 
-    for (name, path), chip in zip(labelled, _in_parallel(read, [path for _, path in labelled]), strict=True):
+    for (name, path), chip in zip(labelled, in_parallel(read, [path for _, path in labelled]), strict=True):
         if isinstance(chip, str):
             photos.skipped.append((path, chip))
         else:

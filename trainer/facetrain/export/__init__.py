@@ -13,10 +13,10 @@ from skl2onnx.common.data_types import FloatTensorType
 from facerun.classifiers.gallery import Gallery
 from facerun.model.model import SUBSPACE_NPZ, SUBSPACE_ONNX, Model
 from facerun.model.projection import Projection
+from facerun.pretrained.graph import IR_VERSION, OPSET
+from facerun.pretrained.stored import space_of, to_npz
 from facerun.vision.align import ChipGeometry
 from facetrain import subspace
-from facetrain.export.graph import IR_VERSION, OPSET
-from facetrain.export.stored import space_of, to_npz
 from facetrain.pipelines import Pipeline
 from facetrain.subspace import LinearStep
 

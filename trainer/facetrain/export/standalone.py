@@ -13,8 +13,8 @@ from facerun.classifiers.nfl import directions, line_ends
 from facerun.core.errors import FacerunError
 from facerun.model.model import Model
 from facerun.model.recipe import build_classifier
+from facerun.pretrained.graph import Graph
 from facetrain.export import stored_projection
-from facetrain.export.graph import Graph
 
 _MAX_VALUES = 200_000_000  # of feature lines; an ONNX file cannot pass 2 GB
 

@@ -12,14 +12,14 @@ from facerun.features import Extractor
 from facerun.model.model import Model
 from facerun.model.projection import Projection
 from facerun.model.recipe import Recipe, build_extractor
+from facerun.pretrained import networks
+from facerun.pretrained.bases import empty_model
+from facerun.pretrained.statistics import settings_from
 from facerun.vision import synthetic
 from facetrain.data.holdout import FOLDS, fold_of
 from facetrain.data.photos import PhotoSet, load_people
 from facetrain.shipped import fusion
 from facetrain.subspace.pca import leading_axes
-from facetrain.training import networks
-from facetrain.training.pretrained import empty_model
-from facetrain.training.statistics import settings_from
 
 CALIBRATION_FOLD = 1
 RESNET_RIDGE = 0.6

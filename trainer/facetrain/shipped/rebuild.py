@@ -6,8 +6,8 @@ from pathlib import Path
 
 from facerun.core.errors import UsageError
 from facerun.model.folder import LOCK
+from facerun.model.household import save_model
 from facerun.model.model import Model
-from facerun.people.household import store
 from facerun.vision import synthetic
 from facetrain.shipped.bases import fusion_base, resnet_base, save_synthetic_faces
 from facetrain.shipped.detector.build import build_detector
@@ -47,7 +47,7 @@ def rebuild(job: Rebuild) -> None:
 
 
 def ship(model: Model, out: Path) -> None:
-    store(folder := out / model.recipe.pipeline, model, replace=True)
+    save_model(folder := out / model.recipe.pipeline, model)
     (folder / LOCK).unlink(missing_ok=True)
     for path in (folder, *folder.iterdir()):  # Nobody is in these, and every user must read them.
         path.chmod(0o755 if path.is_dir() else 0o644)

@@ -6,8 +6,8 @@ import cv2
 import numpy as np
 
 from facerun.core.arrays import Floats, Pixels
+from facerun.pretrained.networks import ARCFACE
 from facerun.vision.align import align
-from facetrain.training.networks import ARCFACE
 
 MIRRORED_LANDMARKS = [1, 0, 2, 4, 3]
 _CANVAS, _FACE = 128, 66  # pixels: a portrait is shown to YuNet with its face about this tall

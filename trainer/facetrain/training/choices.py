@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from facerun.core.errors import UsageError
+from facerun.pretrained.bases import NEED_WEIGHTS, base_model, check_weights
+from facerun.pretrained.networks import Feeding
 from facetrain.pipelines import LDP, PIPELINES, THRESHOLDED, Pipeline
 from facetrain.subspace import GramPCA
-from facetrain.training.foreign import Feeding
-from facetrain.training.pretrained import NEED_WEIGHTS, base_model
 
 _OF_KEYPOINTS = {"match": "cosine", "bhattacharyya": "none"}  # with the one metric that each has
 
@@ -34,10 +34,7 @@ def choose(name: str, choices: Choices) -> Pipeline:
         guess = "".join(f" Did you mean {match}?" for match in difflib.get_close_matches(name.lower(), PIPELINES, 1))
         raise UsageError(f"There is no pipeline {name!r}.{guess} 'facetrain pipelines' lists them.")
     pipeline = PIPELINES[name]
-    if choices.weights and name not in NEED_WEIGHTS:
-        raise UsageError(
-            f"{name} has no network of yours, so it takes no --weights. Add --pipeline resnet or --pipeline onnx."
-        )
+    check_weights(name, choices.weights)
     if (choices.channels or choices.scaling) and not choices.weights:
         raise UsageError("--channels and --scaling go with --pipeline onnx and its --weights.")
     if pipeline.pretrained:

@@ -2,30 +2,40 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 from facerun.classifiers.gallery import Gallery
-from facerun.core.arrays import Indices
+from facerun.core.arrays import Floats, Indices
 from facerun.core.errors import FacerunError
 from facerun.model.model import DEFAULT_PIPELINE, Model
 from facerun.model.recipe import build_classifier
+from facerun.pretrained.bases import base_model
 from facetrain.data.photos import PhotoSet
 from facetrain.export import build_model
 from facetrain.pipelines import Pipeline
 from facetrain.subspace import UNLABELLED, ConstrainedKMeans, ShrunkLDA
 from facetrain.training import calibrate
 from facetrain.training.fitting import fit, named_only, nearest
-from facetrain.training.pretrained import base_model
 from facetrain.training.samples import Samples, extract
 
 _ADMISSION_RATE = 1e-4  # A stranger in the gallery would be named at every visit, so this is far stricter than naming.
 _USE_DEFAULT = f"The default pipeline, {DEFAULT_PIPELINE}, works from one photo of one person."
 
 
+class Photo(NamedTuple):
+    sample: str  # its id
+    name: str
+    path: Path
+    embedding: Floats
+    crop: bytes
+
+
 @dataclass(frozen=True, slots=True, eq=False)
 class Training:
     model: Model
+    photos: list[Photo]  # those of the gallery, if they were screened
     held_out: calibrate.Probes
     skipped: list[tuple[Path, str]]
     warnings: list[str]
@@ -68,7 +78,13 @@ def train(
     else:
         threshold = calibrate.threshold(calibrate.held_out_people(pipeline, samples, labels), false_accept)
     state = named_only(fit(pipeline, samples, np.arange(len(labels)), labels), labels)
-    gallery = Gallery.of([names[label] for label in state.labels], state.embeddings.of(state.train))
+    owners, embeddings = [names[label] for label in state.labels], state.embeddings.of(state.train)
+    gallery, paths, origins = Gallery.of(owners, embeddings), photos.paths + loose.paths, loose.origins | photos.origins
+    stored = [
+        Photo(origin.sample, name, paths[at], rows, origin.face.crop)
+        for at, name, rows in zip(state.train.tolist(), owners, embeddings, strict=True)
+        if (origin := origins.get(paths[at]))
+    ]
     model = build_model(pipeline, photos.geometry, state.steps, gallery, threshold, file_format)
 
     joined = zip(loose.paths, labels[len(given) :], strict=True)
@@ -78,11 +94,13 @@ def train(
         warnings.append(
             f"{rest} unlabelled faces are not surely anyone's, so they shaped the mask but joined no gallery."
         )
-    return Training(model, held_out, photos.skipped + loose.skipped, warnings, admitted)
+    return Training(model, stored, held_out, photos.skipped + loose.skipped, warnings, admitted)
 
 
 def _with_keypoints(photos: PhotoSet, counts: Indices) -> PhotoSet:
-    kept = PhotoSet(photos.geometry, skipped=list(photos.skipped), warnings=list(photos.warnings))
+    kept = PhotoSet(
+        photos.geometry, origins=photos.origins, skipped=list(photos.skipped), warnings=list(photos.warnings)
+    )
     for name, path, chip, count in zip(photos.names, photos.paths, photos.chips, counts, strict=True):
         if count:
             kept.add(name, path, chip)
@@ -101,8 +119,8 @@ def _admitted(pipeline: Pipeline, samples: Samples, labels: Indices, photos: Pho
     """
     clusters = fit(pipeline, samples, np.arange(len(labels)), labels).labels[len(photos.chips) :]
     default = base_model(DEFAULT_PIPELINE, false_accept=_ADMISSION_RATE)
-    gallery = Gallery.of(photos.names, [signature[None] for signature in photos.signatures])
-    table = build_classifier(default.recipe, gallery)([signature[None] for signature in loose.signatures])
+    gallery = Gallery.of(photos.names, [photos.origins[path].face.signature for path in photos.paths])
+    table = build_classifier(default.recipe, gallery)([loose.origins[path].face.signature for path in loose.paths])
     return np.where((nearest(table) == clusters) & (table.min(axis=1) < default.threshold), clusters, UNLABELLED)
 
 

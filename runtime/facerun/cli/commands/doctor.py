@@ -8,7 +8,7 @@ from collections.abc import Callable
 from importlib.util import find_spec
 
 from facerun.app.settings import Settings
-from facerun.cli.console import emit, how_to_install
+from facerun.cli.console import counted, emit, how_to_install
 from facerun.core.errors import FacerunError
 from facerun.core.version import __version__
 
@@ -71,13 +71,16 @@ def _libraries(settings: Settings) -> str:
 def _model(settings: Settings) -> str:
     import numpy as np
 
+    from facerun.model.folder import read_model
+    from facerun.people.upgrading import better_default
     from facerun.recognizer import Recognizer
 
     recognizer = Recognizer.load(settings.model)
     recognizer.identify(np.full((112, 92, 3), 128, np.uint8), cropped=True)
     if not (count := len(recognizer.people)):
         raise FacerunError(f"Nobody is enrolled in {settings.model}. Add someone with 'facerun enroll NAME'.")
-    return f"{count} {'person' if count == 1 else 'people'} in {settings.model}"
+    advice = better_default(read_model(settings.model))
+    return f"{counted(count, 'person', 'people')} in {settings.model}" + (f". {advice}" if advice else "")
 
 
 def _camera(settings: Settings) -> str:

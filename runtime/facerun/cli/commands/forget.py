@@ -1,13 +1,19 @@
 """`facerun forget`."""
 
 from facerun.app.settings import Settings
-from facerun.cli.console import emit
-from facerun.people.household import forget
-from facerun.people.names import clean_name
+from facerun.cli.console import counted, emit
+from facerun.people.changes import forget
 
 
-def run(settings: Settings, name: str | None) -> int:
-    name = None if name is None else clean_name(name)
-    forget(settings.model, name)
-    emit({"forgotten": name}, f"Forgot {name or 'the strangers'}.", as_json=settings.json)
+def run(settings: Settings, name: str | None, sample: list[str] | None, force: bool) -> int:
+    name = forget(settings.model, name, sample, force=force)
+    who = name or "the strangers"
+    if sample:
+        emit(
+            {"name": name, "removed": sample},
+            f"Removed {counted(len(sample), 'sample')} of {who}.",
+            as_json=settings.json,
+        )
+    else:
+        emit({"forgotten": name}, f"Forgot {who}.", as_json=settings.json)
     return 0

@@ -5,11 +5,11 @@ from pathlib import Path
 from facerun.app.settings import Settings
 from facerun.cli.commands import people
 from facerun.cli.console import warn
-from facerun.people.household import import_model
+from facerun.people.merging import import_model
 
 
-def run(settings: Settings, folder: Path, replace: bool) -> int:
-    for note in import_model(settings.model, folder, replace=replace):
+def run(settings: Settings, source: Path, replace: bool) -> int:
+    for note in import_model(settings.model, source, replace=replace, keep_crops=settings.keep_crops):
         warn(note)
-    warn(f"Imported {folder} into {settings.model}.")
+    warn(f"Imported {source} into {settings.model}.")
     return people.run(settings)

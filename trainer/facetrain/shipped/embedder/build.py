@@ -15,6 +15,7 @@ from facerun.features import distilled
 from facerun.model.model import Model
 from facerun.model.projection import Projection
 from facerun.model.recipe import Recipe
+from facerun.pretrained.bases import empty_model
 from facetrain.shipped import wear
 from facetrain.shipped.embedder.faces import TrainingFaces
 from facetrain.shipped.embedder.quantise import quantised
@@ -22,7 +23,6 @@ from facetrain.shipped.embedder.student import as_input, train_student
 from facetrain.shipped.embedder.views import CHIP, framed, views
 from facetrain.shipped.labels import CROP
 from facetrain.shipped.optimise import Run
-from facetrain.training.pretrained import empty_model
 
 SCENES, FACES_A_SCENE, FACES_A_TRAIT = 3000, 4, 600
 WHITENING, RIDGE, TRAIT_RIDGE = 0.25, 0.3, 0.1

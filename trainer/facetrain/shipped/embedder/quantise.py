@@ -8,7 +8,7 @@ from onnx import TensorProto
 from torch import Tensor, nn
 from torch.nn import functional
 
-from facetrain.export.graph import Graph
+from facerun.pretrained.graph import Graph
 from facetrain.shipped.embedder.student import GAIN, WIDTH, Student
 from facetrain.shipped.layers import Residuals
 

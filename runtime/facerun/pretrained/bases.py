@@ -10,11 +10,17 @@ from facerun.model.folder import read_model
 from facerun.model.model import NETWORK, SUBSPACE_NPZ, Model
 from facerun.model.projection import Projection
 from facerun.model.recipe import Recipe
-from facetrain.export.stored import space_of, to_npz
-from facetrain.training.foreign import Feeding, any_embedder
-from facetrain.training.networks import resnet_graph
+from facerun.pretrained.networks import Feeding, resnet_graph
+from facerun.pretrained.stored import space_of, to_npz
 
-NEED_WEIGHTS = ("resnet", "onnx")
+SHIPPED, NEED_WEIGHTS = ("distilled", "fusion"), ("resnet", "onnx")
+
+
+def check_weights(name: str, weights: Path | None) -> None:
+    if weights and name not in NEED_WEIGHTS:
+        raise UsageError(
+            f"{name} has no network of yours, so it takes no --weights. Add --pipeline resnet or --pipeline onnx."
+        )
 
 
 def base_model(
@@ -31,6 +37,8 @@ def base_model(
             statistics.recipe, Projection.from_npz(statistics.files[SUBSPACE_NPZ]), resnet_graph(weights)
         )
     else:
+        from facerun.pretrained.foreign import any_embedder
+
         recipe, graph = any_embedder(weights, feeding or Feeding())
         model = empty_model(recipe, Projection(), graph)
     settings = model.recipe.classifier_settings | {"false_accept": false_accept}

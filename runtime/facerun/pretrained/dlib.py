@@ -7,9 +7,8 @@ import numpy as np
 from onnx import TensorProto
 
 from facerun.core.arrays import Floats
-from facetrain.export.graph import Graph
+from facerun.pretrained.graph import Graph
 
-SIDE = 150
 # Channels of each residual block, and whether it halves the image.
 _BLOCKS = (
     *[(32, False)] * 3,
@@ -44,7 +43,7 @@ def _weights(data: bytes) -> Iterator[Floats]:
         yield values
 
 
-def resnet_to_onnx(data: bytes) -> bytes:
+def resnet_to_onnx(data: bytes, chip_side: int) -> bytes:
     """`data` must be that very file, which the caller checks."""
     weights, node = _weights(data), Graph()
 
@@ -69,5 +68,5 @@ def resnet_to_onnx(data: bytes) -> bytes:
             y, side = padded(y, 0, side // 2 - (side - 1) // 2), side // 2
         x, channels = node("Relu", node("Add", x, y)), width
     output = node("MatMul", node("Flatten", node("GlobalAveragePool", x)), next(weights).reshape(channels, 128))
-    ends = {"chip": (TensorProto.FLOAT, [1, 3, SIDE, SIDE])}, {output: (TensorProto.FLOAT, [1, 128])}
+    ends = {"chip": (TensorProto.FLOAT, [1, 3, chip_side, chip_side])}, {output: (TensorProto.FLOAT, [1, 128])}
     return node.serialised("dlib_face_recognition_resnet_model_v1", *ends)

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from facetrain.training.statistics import settings_from
+from facerun.pretrained.statistics import settings_from
 
 SIZE = 400
 

@@ -2,17 +2,23 @@
 
 import bz2
 import hashlib
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from facerun.core.errors import FacerunError
 from facerun.model.recipe import Recipe
 from facerun.vision.align import ChipGeometry
-from facetrain.export.dlib import SIDE, resnet_to_onnx
 
 RESNET_FILE = "dlib_face_recognition_resnet_model_v1.dat"
 RESNET_SHA256 = "55533b28a95800a551ba546ba62fe69625c7e95a7061c338adffead08719da30"
-MAX_BYTES = 1 << 30
+RESNET_SIDE, MAX_BYTES = 150, 1 << 30
+
+
+@dataclass(frozen=True, slots=True)
+class Feeding:
+    channels: str | None = None  # "rgb" or "bgr"; None to work it out
+    scaling: str | None = None  # of `foreign.SCALINGS`; likewise
+    photos: Path | None = None  # real faces to work them out from
 
 
 def _chip(side: int, landmarks_xy: list[tuple[float, float]]) -> ChipGeometry:
@@ -22,7 +28,7 @@ def _chip(side: int, landmarks_xy: list[tuple[float, float]]) -> ChipGeometry:
 
 RESNET = Recipe(
     "resnet",
-    _chip(SIDE, [(45, 45.5), (102.8, 45.5), (74.6, 76.1), (50.8, 102.4), (98.8, 101.7)]),
+    _chip(RESNET_SIDE, [(45, 45.5), (102.8, 45.5), (74.6, 76.1), (50.8, 102.4), (98.8, 101.7)]),
     "network",
     {"mean_rgb": [122.782, 117.001, 104.298], "divisor": 256, "channels_last": False},
     classifier="calibrated",
@@ -41,6 +47,8 @@ def read_weights(weights: Path) -> bytes:
 
 def resnet_graph(weights: Path) -> bytes:
     """Return dlib's network as ONNX, from its file as downloaded or unpacked."""
+    from facerun.pretrained.dlib import resnet_to_onnx  # It needs the onnx package.
+
     data = read_weights(weights)
     try:
         data = bz2.BZ2Decompressor().decompress(data, MAX_BYTES // 16) if data.startswith(b"BZh") else data
@@ -52,4 +60,4 @@ def resnet_graph(weights: Path) -> bytes:
             f"{weights} is not {RESNET_FILE}, or is damaged. Get that file from github.com/davisking/dlib-models; "
             "for an ONNX network use --pipeline onnx."
         )
-    return resnet_to_onnx(data)
+    return resnet_to_onnx(data, RESNET_SIDE)

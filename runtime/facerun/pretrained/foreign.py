@@ -2,7 +2,7 @@
 
 import logging
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
@@ -14,13 +14,13 @@ from facerun.core.arrays import Floats, Pixels
 from facerun.core.errors import FacerunError
 from facerun.core.network import Network, load_network
 from facerun.model.recipe import Recipe, build_extractor
+from facerun.pretrained.networks import ARCFACE, MAX_BYTES, Feeding, read_weights
+from facerun.pretrained.statistics import settings_from_synthetic
 from facerun.sources.photos import UnreadablePhotoError, list_photos, read_photo
 from facerun.vision.align import align
 from facerun.vision.detect import Detector
 from facerun.vision.geometry import to_bgr, to_grey
 from facerun.vision.synthetic import synthetic_faces
-from facetrain.training.networks import ARCFACE, MAX_BYTES, read_weights
-from facetrain.training.statistics import settings_from_synthetic
 
 log = logging.getLogger(__name__)
 SYNTHETIC_FACES, REAL_FACES = 60, 12
@@ -32,13 +32,6 @@ SCALINGS: dict[str, tuple[list[float], float | list[float]]] = {
     "imagenet": ([123.675, 116.28, 103.53], [58.395, 57.12, 57.375]),
 }
 CLEAR_LEAD = 1.15  # Another scaling must separate faces this much better than the one that the graph suggests.
-
-
-@dataclass(frozen=True, slots=True)
-class Feeding:
-    channels: str | None = None  # "rgb" or "bgr"; None to work it out
-    scaling: str | None = None  # of SCALINGS; likewise
-    photos: Path | None = None  # real faces to work them out from
 
 
 def any_embedder(weights: Path, feeding: Feeding) -> tuple[Recipe, bytes]:

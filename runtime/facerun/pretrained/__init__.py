@@ -1,0 +1,1 @@
+"""Pipelines that need no trainer: the shipped ones, and other makers' networks, which need the `weights` extra."""
