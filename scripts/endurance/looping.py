@@ -42,7 +42,7 @@ class LoopingSource:
 
 def main() -> int:
     settings, lines = parse(["--camera", "0", *sys.argv[2:]]).settings, EventLines(partial(emit, as_json=True))
-    watch(settings, Recognizer.load(settings.model), LoopingSource(Path(sys.argv[1])), lines)
+    watch(settings, Recognizer.load(settings.model), [LoopingSource(Path(sys.argv[1]))], lines)
     return 0
 
 

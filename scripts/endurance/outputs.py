@@ -14,7 +14,7 @@ from urllib.parse import urlsplit
 from endurance.looping import PROGRAM
 from endurance.trial import Finding, Setting
 from support.cameras import Stage
-from support.home_assistant import HomeAssistant
+from support.discovery import HomeAssistant
 from support.running import SIGNED_IN, Running, wait_for
 from support.servers import Listener, Mosquitto
 

@@ -18,6 +18,7 @@ from facerun.app.sources import open_source
 from facerun.core.arrays import Pixels
 from facerun.core.results import Face
 from facerun.outputs.base import Output
+from facerun.outputs.hub import Hub
 from facerun.recognizer import Recognizer
 from facerun.sources.frames import Frame
 from faces import Placed, scene, with_noise, write_video
@@ -90,16 +91,16 @@ def _feed_stamped(pipe: IO[bytes], pixels: Pixels) -> None:
 class _Slowed(Output):
     """Takes half a second over each frame, then reads its age from the frame itself."""
 
-    def __init__(self, loop: Loop, frames: int) -> None:
+    def __init__(self, frames: int) -> None:
         self.ages_s: list[float] = []
-        self._loop, self._frames = loop, frames
+        self.stop, self._frames = threading.Event(), frames
 
-    def show(self, frame: Frame, faces: Sequence[Face]) -> None:
+    def show(self, camera: str, frame: Frame, faces: Sequence[Face]) -> None:
         time.sleep(0.5)
         bits = frame.pixels[8, 10 :: 640 // _BITS, 1] > 127
         self.ages_s.append((_clock_ms() - int(bits @ (1 << np.arange(_BITS)))) / 1000)
         if len(self.ages_s) >= self._frames:
-            self._loop.stop.set()
+            self.stop.set()
 
 
 def slow_reader(setting: Setting) -> Iterator[Finding]:
@@ -109,8 +110,9 @@ def slow_reader(setting: Setting) -> Iterator[Finding]:
         threading.Thread(target=_feed_stamped, args=feed, daemon=True).start()
         wait_for(camera.is_published)
         with closing(open_source(Settings(camera=camera.url))) as source:
-            loop = Loop(Recognizer.load(setting.model), source)
-            loop.run([slowed := _Slowed(loop, 13 if setting.short else 121)])
+            recognizer, slowed = Recognizer.load(setting.model), _Slowed(13 if setting.short else 121)
+            (hub := Hub(recognizer.model)).outputs.append(slowed)
+            Loop(recognizer, Settings(), source).run(hub, slowed.stop)
     first_s, *ages_s = slowed.ages_s  # The first frame has waited while FFmpeg examined the stream.
     early_s, late_s = (float(np.median(half)) for half in np.split(np.array(ages_s), 2))
     yield Finding(

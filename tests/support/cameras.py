@@ -6,7 +6,7 @@ import re
 import sys
 import time
 from collections.abc import Iterator
-from itertools import repeat
+from itertools import cycle
 from pathlib import Path
 from typing import Literal
 
@@ -66,9 +66,11 @@ class Stage:
         return (self.folder / "condition").read_text()
 
     def show(self, *photos: Path) -> None:
-        """Put these people side by side in the room."""
+        """Put these people side by side in the room. They sway a little, as portraits do not."""
         placed = [(photo, 640 * place / (len(photos) + 1), 240, 200) for place, photo in enumerate(photos, 1)]
-        self._replace("scene.bmp", cv2.imencode(".bmp", scene(placed))[1].tobytes())
+        shifts = (0, 3, 6, 3, 0, -3, -6, -3) if photos else (0,)
+        scenes = [scene([(photo, x + shift, y, height) for photo, x, y, height in placed]) for shift in shifts]
+        self._replace("scene.bmp", cv2.imencode(".bmp", np.vstack(scenes))[1].tobytes())
 
     def set(self, condition: Condition) -> None:
         self._replace("condition", condition.encode())
@@ -79,9 +81,9 @@ class Stage:
         while (condition := self.condition) != "unplugged":
             if condition != "silent":
                 if shown != (mark := path.stat().st_mtime_ns):
-                    shown, still = mark, np.asarray(cv2.imread(str(path)))
-                    noisy = iter(with_noise(repeat(still)))
-                yield still if condition == "frozen" else next(noisy)
+                    shown, scenes = mark, np.asarray(cv2.imread(str(path))).reshape(-1, 480, 640, 3)
+                    noisy = iter(with_noise(cycle(scenes)))
+                yield scenes[0] if condition == "frozen" else next(noisy)
             due_s = max(due_s + 1 / fps, time.monotonic())
             time.sleep(max(0, due_s - time.monotonic()))
 
@@ -147,6 +149,7 @@ def _facerun_with_usb(stage: Stage, argv: list[str]) -> int:
         def release(self) -> None:
             pass
 
+    cv2.utils.logging.setLogLevel(0)  # OpenCV was loaded before facerun could tell it so.
     real = cv2.VideoCapture
     vars(cv2)["VideoCapture"] = lambda which, *more: Capture() if isinstance(which, int) else real(which, *more)
     sys.argv[1:] = argv

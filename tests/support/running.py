@@ -19,8 +19,8 @@ FACERUN = (sys.executable, "-m", "facerun")
 _IMPORTED = [str(Path(__file__).parents[2] / folder) for folder in ("scripts", "tests")]
 TOKEN = "the-token-of-the-tests"
 SIGNED_IN = {"Authorization": f"Bearer {TOKEN}"}
-_FOREIGN = re.compile("FACERUN_(MQTT|WEB|CONFIG)|NOTIFY_|WATCHDOG_|PYTHONUNBUFFERED")
-_DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+_FOREIGN = re.compile("FACERUN_(MQTT|WEB|CONFIG|SYNC|FRIGATE)|NOTIFY_|WATCHDOG_|PYTHONUNBUFFERED")
+DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
 
 def wait_for(condition: Callable[[], Result | None], timeout_s: float = 30) -> Result:
@@ -98,7 +98,7 @@ class Running:
         """Return the status and the body, decoded if it is JSON."""
         named = SIGNED_IN | {key.replace("_", "-"): value for key, value in headers.items()}
         try:
-            response = _DIRECT.open(urllib.request.Request(self.page + path, body, named, method=method), timeout=30)
+            response = DIRECT.open(urllib.request.Request(self.page + path, body, named, method=method), timeout=30)
         except urllib.error.HTTPError as refusal:
             response = refusal
         with response:

@@ -9,11 +9,17 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from facerun.app.settings import OPTIONS, SOURCES, nearest_option
+from facerun.app import checks
+from facerun.app.settings import OF_CAMERA, OPTIONS, SOURCES, nearest_option
 from facerun.core.errors import UsageError
 
 _MAX_BYTES = 1_000_000
-_IN_ENVIRONMENT = {"password": "FACERUN_MQTT_PASSWORD", "token": "FACERUN_WEB_TOKEN"}
+_IN_ENVIRONMENT = {
+    "frigate-password": "FACERUN_FRIGATE_PASSWORD",
+    "sync-token": "FACERUN_SYNC_TOKEN",
+    "password": "FACERUN_MQTT_PASSWORD",
+    "token": "FACERUN_WEB_TOKEN",
+}
 
 
 def read_config(path: Path) -> dict[str, Any]:
@@ -21,21 +27,54 @@ def read_config(path: Path) -> dict[str, Any]:
     try:
         table = tomllib.loads(_text(path))
     except tomllib.TOMLDecodeError as error:
-        raise UsageError(f'{path}: {error}. Write each setting once, with text in quotes: camera = "csi"') from None
+        raise UsageError(
+            f'{path}: {error}. Write each setting and each camera once, with text in quotes: camera = "csi"'
+        ) from None
+    sections = table.pop("cameras", {})
+    if not isinstance(sections, dict) or not all(isinstance(section, dict) for section in sections.values()):
+        raise UsageError(f'{path}: give each camera a section, such as [cameras.front], with source = "csi" in it.')
+    settings = _checked(table, path, "")
+    if len(settings.keys() & SOURCES) > 1 or (sections and "images" in settings):
+        raise UsageError(f"{path} names more than one kind of source. Give each camera a section: [cameras.front]")
+    return settings | {"cameras": [_camera(name, section, path) for name, section in sections.items()]}
+
+
+def _camera(name: str, section: dict[str, Any], path: Path) -> dict[str, Any]:
+    where = f"[cameras.{name}] "
+    if type(source := section.pop("source", None)) not in (str, int):
+        raise UsageError(f'{path}: {where}needs a source, such as source = "csi" or an RTSP URL.')
+    try:
+        name = checks.label(name)
+    except UsageError as error:
+        raise UsageError(f"{path}: a camera's section: {error}.") from None
+    kind = "camera" if checks.CAMERA.fullmatch(str(source)) and not Path(str(source)).is_file() else "video"
+    values = _checked(section, path, where)
+    for key in values.keys() - OF_CAMERA:
+        raise UsageError(f"{path}: {key} is not a camera's own setting. Move it above the first section.")
+    return values | {"name": name, kind: str(source) if kind == "camera" else _beside(str(source), path.parent)}
+
+
+def _checked(table: dict[str, Any], path: Path, where: str) -> dict[str, Any]:
     settings = {}
     for key, value in table.items():
         name = key.replace("_", "-")
         if isinstance(value, dict):
-            raise UsageError(f'{path}: [{key}] starts a section, and settings have none. Write lines like web = "8080"')
+            raise UsageError(f"{path}: [{key}] starts a section, and only cameras have one, as in [cameras.front].")
         if name not in OPTIONS or name == "config":
-            raise UsageError(f"{path}: {key!r} is not a setting. {_advice(name)}")
+            raise UsageError(f"{path}: {where}{key!r} is not a setting. {_advice(name)}")
         try:
             settings[name] = _parse(name, value, path.parent)
         except UsageError as error:
-            raise UsageError(f"{path}: {key}: {error}.") from None
-    if len(settings.keys() & SOURCES) > 1:
-        raise UsageError(f"{path} names more than one source. Keep one of camera, video and images.")
+            raise UsageError(f"{path}: {where}{key}: {error}.") from None
     return settings
+
+
+def _beside(video: str, folder: Path) -> str:
+    """A service's working folder means nothing to whoever wrote the file."""
+    name, location = checks.split_name(video)
+    return (
+        video if "://" in location else f"{name}=" * bool(name) + str(folder.absolute() / Path(location).expanduser())
+    )
 
 
 def load_environment(path: Path) -> None:
@@ -80,14 +119,14 @@ def _parse(name: str, value: object, folder: Path) -> object:
         return value
 
     def one(item: object, check: Callable[[str], Any] = option.check) -> object:
-        if type(item) not in (str, int, float):
+        if type(item) not in ((list, str) if check is checks.area else (str, int, float)):
             raise UsageError(f"give {option.metavar} as text or a number")
         parsed = check(str(item))
-        # A service's working folder means nothing to whoever wrote the file.
-        if name == "video" and "://" not in parsed:
-            return str(folder / Path(parsed).expanduser())
-        return folder / parsed if isinstance(parsed, Path) else parsed
+        return _beside(parsed, folder) if name == "video" else folder / parsed if isinstance(parsed, Path) else parsed
 
     if option.several:
-        return [one(item) for item in (value if isinstance(value, list) else [value])]
+        is_one_area = (
+            option.check is checks.area and isinstance(value, list) and value and not isinstance(value[0], list | str)
+        )
+        return [one(item) for item in (value if isinstance(value, list) and not is_one_area else [value])]
     return one(value)

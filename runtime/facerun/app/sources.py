@@ -34,7 +34,7 @@ _CAMERAS: dict[str, Callable[[str, Framing, int], LiveCamera]] = {r"\w+://": ope
 
 
 def open_source(settings: Settings, *, patient: bool = False) -> Source:
-    """Open the video or the camera. One that gives no frame raises FacerunError, or if `patient` starts offline."""
+    """Open the video or the camera. One that gives no frame raises FacerunError, or if `patient` is waited for."""
     framing = Framing(settings.size, settings.fps, settings.rotate, settings.aspect)
     location = re.sub(r"^\w+://", lambda scheme: scheme[0].lower(), settings.video or settings.camera or "0")
     if settings.video and (
@@ -43,7 +43,8 @@ def open_source(settings: Settings, *, patient: bool = False) -> Source:
         return VideoFile(location, framing, settings.threads)
     opener = next(opener for pattern, opener in _CAMERAS.items() if re.match(pattern, location))
     camera = opener(location, framing, settings.threads)
-    camera.await_frame(patient=patient)
+    if not patient:
+        camera.await_frame()
     return camera
 
 

@@ -16,6 +16,7 @@ def _run() -> int:
     os.environ.update(
         OPENBLAS_NUM_THREADS=str(settings.threads), OPENCV_LOG_LEVEL="SILENT", OPENCV_FFMPEG_LOGLEVEL="-8"
     )
+    os.environ["OPENCV_FFMPEG_IS_THREAD_SAFE"] = "1"  # Otherwise a camera that does not answer holds up all others.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         module = import_module(f"facerun.cli.commands.{'import_model' if command == 'import' else command}")

@@ -8,12 +8,14 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from facerun.app import checks
-from facerun.app.settings import OPTIONS, SOURCES, Settings, nearest_option
+from facerun.app.cameras import resolved
+from facerun.app.settings import OPTIONS, Settings, nearest_option
 from facerun.cli.console import Parser, argument_type
 from facerun.core.errors import UsageError
 from facerun.core.version import __version__
 
 _path = argument_type(checks.path)
+_LIVE_ONLY = ("mqtt", "web", "save", "history", "frigate", "sync")
 _NAME = {"name": {"nargs": "?", "default": None, "metavar": "NAME"}}
 
 
@@ -80,6 +82,21 @@ _COMMANDS: dict[str, tuple[str, dict[str, dict[str, Any]]]] = {
             ),
         },
     ),
+    "visits": (
+        "list who came, and when",
+        {
+            "--since": {
+                "default": None,
+                "metavar": "TIME",
+                "help": "such as 2027-01-02, '2027-01-02 18:00' or yesterday",
+            },
+            "--until": {"default": None, "metavar": "TIME", "help": "a day counts whole"},
+            "--name": {"dest": "person", "default": None, "metavar": "NAME", "help": "a person, or stranger"},
+            "--camera": {"dest": "seen_by", "default": None, "metavar": "NAME"},
+            "--csv": _switch("write a table for a spreadsheet"),
+            "--by-day": _switch("one row for each person and day: an attendance sheet"),
+        },
+    ),
     "bench": ("time recognition on this device", {}),
     "doctor": ("check the libraries, model, camera and broker", {}),
     "token": ("print the token of the page and the API", {}),
@@ -96,21 +113,22 @@ class Invocation(NamedTuple):
 def _add_options(parser: Parser, *commands: str) -> None:
     options = {name: option for name, option in OPTIONS.items() if set(commands) & set(option.commands)}
     defaults = Settings(model=Path())
-    sources = parser.add_mutually_exclusive_group() if "camera" in options else parser
     for name, (_, text, check, metavar, several) in options.items():
-        kind: dict[str, Any] = {
-            "action": BooleanOptionalAction if getattr(defaults, name.replace("-", "_")) is True else "store_true"
-        }
+        is_on = getattr(defaults, name.replace("-", "_")) is True
+        kind: dict[str, Any] = {"action": BooleanOptionalAction if is_on else "store_true"}
         if check:
-            kind = {"type": argument_type(check), "metavar": metavar, "nargs": "+" if several else None}
-        (sources if name in SOURCES else parser).add_argument(f"--{name}", dest=name, help=text, **kind)
+            kind = {"type": argument_type(check), "metavar": metavar, "action": "append" if several else "store"}
+        if name == "images":
+            kind |= {"action": "extend", "nargs": "+"}
+        parser.add_argument(f"--{name}", dest=name, help=text, **kind)
 
 
 def _parser() -> Parser:
     # Without defaults, what was typed can be told from what the settings file may fill in.
     parser = Parser(
         prog="facerun",
-        usage="facerun (--camera CAMERA | --video FILE_OR_URL | --images PATH...) [options]\n       facerun COMMAND",
+        usage="facerun (--camera CAMERA | --video FILE | --images PATH... | --web PORT) [options]\n"
+        "       facerun COMMAND",
         description="Say who arrives and leaves in front of a camera, or who is in a video or photos.",
         argument_default=SUPPRESS,
     )
@@ -148,12 +166,11 @@ def parse(argv: Sequence[str]) -> Invocation:
 
         values = read_config(Path(config)) | {"config": Path(config)}
         load_environment(Path(config).with_suffix(".env"))
-    values = {name: value for name, value in values.items() if not (name in SOURCES and typed.keys() & SOURCES)} | typed
-    values["images"] = tuple(values.get("images", ()))
-    settings = Settings(**{name.replace("-", "_"): value for name, value in values.items()})
+    settings = resolved(values, typed)
     mode, other = ("images", "--camera or --video") if settings.images else ("watch", "--images")
     if command in (None, "enroll"):
-        if not (settings.camera or settings.video or settings.images):
+        serves = not command and (settings.web or settings.frigate or settings.sync)
+        if not (settings.cameras or settings.images or serves):
             raise UsageError("Say where to look: --camera 0, --video FILE or --images PATH. See 'facerun --help'.")
         for name in (name for name in typed if mode not in OPTIONS[name].commands):
             raise UsageError(f"--{name} goes with {other} only.")
@@ -163,5 +180,7 @@ def parse(argv: Sequence[str]) -> Invocation:
     elif "stranger" in operands and operands.pop("stranger") == (operands["name"] is not None):
         raise UsageError(f"Give either a name or --stranger. See 'facerun {command} --help'.")
     if not command and "video" in typed:
-        operands["live_only"] = [name for name in ("mqtt", "web", "save") if values.get(name) and name not in typed]
+        operands["live_only"] = [name for name in _LIVE_ONLY if values.get(name) and name not in typed]
+    if not command and settings.frigate and not settings.mqtt and not settings.images:
+        raise UsageError("--frigate needs --mqtt, with the broker that Frigate tells its events to.")
     return Invocation(command or mode, settings, operands)

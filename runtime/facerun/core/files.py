@@ -17,6 +17,10 @@ def default_model_folder() -> Path:
     return Path(chosen).expanduser() if (chosen := os.environ.get("FACERUN_MODEL")) else data_folder() / "model"
 
 
+def default_history_folder() -> Path:
+    return data_folder() / "history"
+
+
 def create_beside(path: Path) -> FileIO:
     """Open a new file for the owner alone. If the name is taken, it gets a number: door.mp4, door-2.mp4 and so on."""
     for number in count(1):

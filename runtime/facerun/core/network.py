@@ -2,9 +2,11 @@
 
 import os
 import threading
+import zlib
 from collections.abc import Callable
 from importlib.util import find_spec
 from pathlib import Path
+from weakref import WeakValueDictionary
 
 import cv2
 import numpy as np
@@ -12,6 +14,7 @@ import numpy as np
 from facerun.core.arrays import Floats
 
 Network = Callable[[Floats], Floats]
+_loaded: WeakValueDictionary[tuple[int, ...], Network] = WeakValueDictionary()
 
 
 def shipped(name: str) -> Path:
@@ -26,7 +29,12 @@ def has_onnxruntime() -> bool:
 
 
 def load_network(graph: bytes, threads: int = 1, *, is_one_matrix: bool = False) -> Network:
-    """Return a function from the graph's float32 input to its first output."""
+    """Return a function from the graph's float32 input to its first output. Its users share one copy."""
+    key = zlib.crc32(graph), len(graph), threads, has_onnxruntime()
+    return _loaded.get(key) or _loaded.setdefault(key, _load(graph, threads, is_one_matrix))
+
+
+def _load(graph: bytes, threads: int, is_one_matrix: bool) -> Network:
     if not has_onnxruntime():
         net = cv2.dnn.readNetFromONNX(np.frombuffer(graph, np.uint8))
         turn = threading.Lock()  # The input is state of the net, and the web page identifies from another thread.

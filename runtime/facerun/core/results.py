@@ -48,6 +48,8 @@ class Event:
     frame: int
     time: float  # seconds on the source's clock
     box: Box
+    camera: str = "camera"
+    visit: str = ""  # an id that all of a visit's events share
     # The visit's best views with their crops, best first. If it has had no clear one, its first view.
     views: tuple[tuple[Sample, Pixels | None], ...] = field(default=(), repr=False, compare=False)
 
@@ -59,4 +61,6 @@ class Event:
             "frame": self.frame,
             "time": round(self.time, 3),
             "box": list(self.box),
+            "camera": self.camera,
+            "visit": self.visit,
         }

@@ -57,6 +57,9 @@ class Household:
     def gallery(self) -> Gallery:
         return Gallery.of_albums([(name, [self.embeddings[id] for id in album]) for name, album in self.roster.albums])
 
+    def has_crop(self, sample: str) -> bool:
+        return isinstance(held := self.crops.get(sample), bytes) or (held is not None and held.exists())
+
     def crop(self, sample: str) -> bytes | None:
         if isinstance(held := self.crops.get(sample), bytes | None):
             return held

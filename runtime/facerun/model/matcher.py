@@ -53,6 +53,15 @@ class Matcher:
         nearest, distance = self.names[index], float(distances[index])
         return Match(nearest if distance < self.threshold else None, nearest, distance)
 
+    def score(self, distance: float) -> float:
+        """Return a distance as other products want it: from 0.7 to 1 for a face that is named, else under 0.4.
+
+        Their clients take 0.45, 0.6 or 0.67 for a match by default, and Double Take shows a name from 0.4.
+        """
+        if distance < self.threshold:
+            return round(1 - 0.3 * (distance / self.threshold) ** 4, 5)
+        return round(0.39 * (self.threshold / distance) ** 4, 5) if distance else 0.0
+
     def apart(self, sample: Floats, earlier: Sequence[Floats]) -> float:
         """Return the least distance, in thresholds, of the earlier samples from a person enrolled with this one."""
         zeros = np.zeros(len(sample), np.intp)

@@ -6,6 +6,7 @@ device whose clock is wrong still gets the last word on what it knew.
 """
 
 import hashlib
+import json
 import re
 import secrets
 import time
@@ -94,6 +95,10 @@ class Roster:
 
     def name_of(self, sample: str) -> str:
         return self.names[self.samples[sample].person]
+
+    @cached_property
+    def digest(self) -> str:
+        return id_of(json.dumps(self.to_json(), sort_keys=True))
 
     def stamp(self) -> int:
         people = (max(person.named, person.restored) for person in self.people.values())

@@ -2,7 +2,9 @@
 
 import logging
 import os
-from collections.abc import Sequence
+import re
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
 from io import BufferedWriter, FileIO
 from pathlib import Path
 
@@ -50,11 +52,28 @@ def _created(path: Path) -> FileIO:
     return file
 
 
-class AnnotatedVideo(Output):
-    def __init__(self, path: Path, source: Source, video: str | None) -> None:
+class AnnotatedVideos(Output):
+    def __init__(self, path: Path, sources: Mapping[str, Source]) -> None:
+        """Several cameras get a file each, such as door-front.mp4."""
+        self._videos = {}
+        for name, source in sources.items():
+            suffix = "-" + re.sub(r"[^\w-]+", "_", name) if len(sources) > 1 else ""
+            self._videos[name] = _AnnotatedVideo(path.with_name(path.stem + suffix + path.suffix), source)
+
+    def show(self, camera: str, frame: Frame, faces: Sequence[Face]) -> None:
+        self._videos[camera].show(frame, faces)
+
+    def close(self) -> None:
+        with ExitStack() as stack:
+            for video in self._videos.values():
+                stack.callback(video.close)
+
+
+class _AnnotatedVideo:
+    def __init__(self, path: Path, source: Source) -> None:
         if path.suffix.lower() not in FORMATS:
             raise UsageError(f"--save needs a file name that ends in one of {', '.join(FORMATS)}.")
-        if video and path.resolve() == Path(video.removeprefix("file://")).resolve():
+        if not source.live and path.resolve() == Path(source.label).resolve():
             raise UsageError(f"--save would overwrite {path}, which is being read. Choose another name.")
         if not os.access(path.parent, os.W_OK):
             raise FacerunError(f"Cannot write in {path.parent}. Create the folder, or choose another place for --save.")

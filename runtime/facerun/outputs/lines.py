@@ -16,6 +16,7 @@ def describe(faces: Sequence[Face]) -> str:
 @dataclass
 class _Lines(Output):
     emit: Callable[[Mapping[str, Any], str], None]
+    several: bool = False  # whether there are cameras to tell apart
 
 
 class EventLines(_Lines):
@@ -23,10 +24,11 @@ class EventLines(_Lines):
         when = record["time"]
         clock = when[11:19] if isinstance(when, str) else f"{when:7.1f} s"
         what = f"That is {event.name}" if event.kind == "identified" else f"{event.name or 'A stranger'} {event.kind}"
-        self.emit(record, f"{clock}  {what} (track {event.track})")
+        self.emit(record, f"{clock}  {what} ({f'{event.camera}, ' if self.several else ''}track {event.track})")
 
 
 class FrameLines(_Lines):
-    def show(self, frame: Frame, faces: Sequence[Face]) -> None:
+    def show(self, camera: str, frame: Frame, faces: Sequence[Face]) -> None:
         record = {"frame": frame.index, "faces": [face.to_json() for face in faces]}
-        self.emit(record, f"frame {frame.index}: {describe(faces)}")
+        which, where = ({"camera": camera}, f"{camera}, ") if self.several else ({}, "")
+        self.emit(record | which, f"{where}frame {frame.index}: {describe(faces)}")

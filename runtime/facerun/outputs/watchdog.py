@@ -8,7 +8,7 @@ from facerun.outputs.base import Output, Status
 
 
 class Watchdog(Output):
-    """The loop itself sends the signs of life, so systemd restarts a hung loop but not one that waits for a camera."""
+    """The signs of life stop when a camera's loop hangs, so systemd restarts that, but not one that waits."""
 
     def __init__(self, address: str) -> None:
         self._address = "\0" + address[1:] if address.startswith("@") else address
@@ -20,7 +20,7 @@ class Watchdog(Output):
     def update(self, status: Status) -> None:
         text = status.camera_problem or status.model_problem or status.camera_caution
         text = text or f"Watching at {status.fps:.0f} frames a second."
-        self._send(f"STATUS={text}" + ("\nWATCHDOG=1" if self._watched else ""))
+        self._send(f"STATUS={text}" + ("\nWATCHDOG=1" if self._watched and not status.is_hung else ""))
 
     def close(self) -> None:
         self._send("STOPPING=1")

@@ -45,8 +45,8 @@ def to_zip(household: Household) -> bytes:
 
 
 @contextmanager
-def opened_backup(source: Path | IO[bytes]) -> Iterator[Household]:
-    """A model folder that was zipped by hand will do too."""
+def opened_backup(source: Path | IO[bytes], *, people_only: bool = False) -> Iterator[Household]:
+    """A model folder that was zipped by hand will do too. With `people_only` it need hold no pipeline."""
     label = str(source) if isinstance(source, Path) else "The upload"
     damaged = FacerunError(f"{label} is damaged, or is not a facerun backup. Copy it again.")
     try:
@@ -55,6 +55,8 @@ def opened_backup(source: Path | IO[bytes]) -> Iterator[Household]:
         if root is None or archive.testzip():
             raise damaged
         household = read_household(cast(Path, zipfile.Path(archive, root)))  # It has all that reading asks of a path.
+        if not (people_only or household.model.files):
+            raise damaged
     except DamagedModelError:
         raise damaged from None
     except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError, ValueError, OSError) as error:

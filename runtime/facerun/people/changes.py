@@ -22,6 +22,7 @@ class NotFoundError(FacerunError):
 class NameTakenError(FacerunError):
     def __init__(self, name: str) -> None:
         super().__init__(f"Someone is called {name!r} already. If the two are one person, add --merge.")
+        self.name = name
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,11 +45,14 @@ def people(folder: Path) -> dict[str, int]:
 
 def samples(folder: Path, name: str | None) -> list[StoredSample]:
     """Return a person's samples, oldest first. None gives the marked strangers'."""
-    roster = read_household(folder).roster
-    return [described(roster, id) for id in roster.samples_of(_called(roster, name))]
+    return samples_in(read_household(folder).roster, name)
 
 
-def described(roster: Roster, sample: str) -> StoredSample:
+def samples_in(roster: Roster, name: str | None) -> list[StoredSample]:
+    return [_described(roster, id) for id in roster.samples_of(_called(roster, name))]
+
+
+def _described(roster: Roster, sample: str) -> StoredSample:
     entry = roster.samples[sample]
     added = datetime.fromtimestamp(entry.added / 1000).astimezone() if entry.added else None
     return StoredSample(roster.name_of(sample) or None, sample, entry.person, added, entry.source or None)
@@ -101,7 +105,7 @@ def forget(folder: Path, name: str | None, samples: Iterable[str] | None = None,
                 f"This {household.model.recipe.pipeline} model was fitted on photos of {name!r}, so only the trainer "
                 "can remove every trace. Add --force, then run 'facetrain train' again without their photos."
             )
-        return roster.without(ids)
+        return roster.without(ids if name or wanted is None else going)
 
     change_roster(folder, change)
     return name

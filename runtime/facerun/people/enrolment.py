@@ -1,6 +1,6 @@
 """Enrolling a person on the device: from photos, from frames, or from the crops of a visit."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePath
 from typing import IO, NamedTuple
@@ -16,7 +16,7 @@ from facerun.model.folder import check_writable, has_model
 from facerun.model.household import Household, household_or_base, update_household
 from facerun.model.matcher import Matcher
 from facerun.model.roster import Entry, id_of, now_ms
-from facerun.people.candidates import Candidate, FaceReader, Sighted, embedding_for, reference
+from facerun.people.candidates import Candidate, FaceReader, Sighted, embedding_for
 from facerun.people.changes import fit_name
 from facerun.people.screening import Known, Screening, screen
 
@@ -24,7 +24,6 @@ VIEWS = 5  # taken from a video
 VIEW_GAP_S = 0.1
 POOL = 200  # views held at once, so that a long video costs no more memory than a short one
 CLIP_MAJORITY = 0.65
-MAX_COMPARED = 12  # crops of one person that are embedded again for screening
 FAR = 1.17  # in thresholds: how far another pipeline puts most strangers, and few of a person's own photos
 
 
@@ -32,7 +31,7 @@ class Fate(NamedTuple):
     source: str
     sample: str | None  # its id, if it was enrolled
     reason: str | None  # why it was not
-    crop: bytes | None = None
+    twin: str | None = None  # the id that it has, if it was enrolled before
 
 
 @dataclass(frozen=True, slots=True)
@@ -167,21 +166,22 @@ def _enrolled(
     if taken_for is not None:  # Under the wrong name, these very views would speak against the right one.
         wrong = others.roster.samples_of(others.roster.called(taken_for)) if taken_for != name else []
         others = replace(others, roster=others.roster.only(others.roster.samples.keys() - {*ids, *wrong}))
-    known = _known(others)
+    known = Known.of(others)
     screening = screen(photos, known, name or None, force=request.force)
     faces = {id: face for id, face in zip(ids, screening.fates, strict=True) if isinstance(face, Candidate)}
     embeddings = {id: rows for id, face in faces.items() if len(rows := embed(face))}
 
-    def fates(saved: Iterable[str], otherwise: str) -> list[Fate]:
-        result = []
-        for label, id, photo, face in zip(labels, ids, photos, screening.fates, strict=True):
-            if isinstance(face, str):
-                result.append(Fate(label, None, face, photo.faces[0].crop if photo.faces else None))
-            else:
-                result.append(
-                    Fate(label, id, None, face.crop) if id in saved else Fate(label, None, otherwise, face.crop)
-                )
-        return result
+    twins: dict[str, str] = {}
+
+    def fates(saved: Container[str], otherwise: str) -> list[Fate]:
+        reasons = (
+            face if isinstance(face, str) else None if id in saved else otherwise
+            for id, face in zip(ids, screening.fates, strict=True)
+        )
+        return [
+            Fate(label, None if reason else id, reason, twins.get(id))
+            for label, id, reason in zip(labels, ids, reasons, strict=True)
+        ]
 
     objection = screening.refusal or _objection(others, known, name, screening, list(embeddings.values()))
     if objection and not request.force:
@@ -202,7 +202,8 @@ def _enrolled(
             if id not in embeddings or id in added:
                 continue
             twin = id if id in theirs else _twin(household, theirs, embeddings[id])
-            if twin and (household.crop(twin) or not request.keep_crops):
+            if twin and (household.has_crop(twin) or not request.keep_crops):
+                twins[id] = twin
                 continue
             roster = roster.without([twin]) if twin and twin != id else roster  # This time it gets its crop.
             added[id] = Entry(0, now + number, "", PurePath(label).name, request.cropped)
@@ -231,19 +232,6 @@ def _objection(household: Household, known: Known, name: str, screening: Screeni
     if other:
         return f"This looks like {other}, who is enrolled already" + (". If it is them, use that name" if name else "")
     return None
-
-
-def _known(household: Household) -> Known:
-    albums = {name: album for name, album in household.roster.albums if name != STRANGER}
-    if household.model.space == reference()[0].space:
-        return Known({name: [household.embeddings[id] for id in album] for name, album in albums.items()})
-    reader, samples = FaceReader(reference()[1].geometry), household.roster.samples
-
-    def signatures(album: list[str]) -> list[Floats]:
-        crops = (reader.crop(household.crop(id), cropped=samples[id].cropped) for id in album[-MAX_COMPARED:])
-        return [face.signature for seen in crops for face in seen.faces]
-
-    return Known({name: signatures(album) for name, album in albums.items()})
 
 
 def _twin(household: Household, samples: list[str], rows: Floats) -> str | None:

@@ -39,7 +39,7 @@ def merge_into(
         else:
             pairs = [(theirs, ours)] if on_their_pipeline else [(theirs, ours), (ours, theirs)]
             result = _in_place_of(ours, theirs) if replacing else _merged_on_best_pipeline(pairs, notes)
-            notes.extend(_differences(ours, theirs, result.roster))
+            notes.extend(differences(ours.roster, theirs.roster, result.roster))
         return result if keep_crops else replace(result, crops=ours.crops if ours else {})
 
     update_household(folder, change)
@@ -70,7 +70,7 @@ def merged(keeper: Household, other: Household) -> tuple[Household, Roster]:
     """Return both households on the first one's pipeline, and the roster that they would have if all had crops."""
     whole = keeper.roster.merged(other.roster)
     embeddings = {**keeper.embeddings, **carried(other, keeper.model, whole.samples.keys() - keeper.embeddings.keys())}
-    crops = {**other.crops, **{id: at for id, at in keeper.crops.items() if isinstance(at, bytes) or at.exists()}}
+    crops = {**other.crops, **{id: at for id, at in keeper.crops.items() if keeper.has_crop(id)}}
     return replace(keeper, roster=whole.only(embeddings), embeddings=embeddings, crops=crops), whole
 
 
@@ -101,12 +101,12 @@ def _without_outdated(roster: Roster) -> Roster:
     return roster.only(roster.samples.keys() - outdated)
 
 
-def _differences(ours: Household, theirs: Household, result: Roster) -> list[str]:
-    names, own = set(result.names.values()), ours.roster
+def differences(own: Roster, theirs: Roster, result: Roster) -> list[str]:
+    names = set(result.names.values())
     new = {name for name, album in result.albums if own.samples.keys().isdisjoint(album)} - set(own.names.values())
     lines = {
         "New here": new,
         "No longer here": lost_people(own, result) - names,
-        "Left out, as they were forgotten here": lost_people(theirs.roster, result) - names,
+        "Left out, as they were forgotten here": lost_people(theirs, result) - names,
     }
     return [f"{heading}: {listed(who)}." for heading, who in lines.items() if who]

@@ -12,8 +12,9 @@ import numpy as np
 from facerun.classifiers.gallery import Gallery
 from facerun.classifiers.metrics import unit
 from facerun.core.arrays import Floats
+from facerun.model.household import Household
 from facerun.model.matcher import Matcher
-from facerun.people.candidates import Candidate, Sighted, reference
+from facerun.people.candidates import Candidate, FaceReader, Sighted, reference
 from facerun.people.grouping import group_faces
 
 AGREES = 0.2  # with a person's other photos, where those are as varied as an album's
@@ -21,6 +22,7 @@ AGREES = 0.2  # with a person's other photos, where those are as varied as an al
 ALBUM, CAMERA_GAIN = 0.4, 0.5
 MAX_BAR, MAX_BAR_LATER = 0.36, 0.3  # among photos that are given together, and against those enrolled earlier
 ONE_PERSON = 0.45
+MAX_COMPARED = 12  # crops of one person that are embedded again for screening
 SORT = "'facetrain sort' puts an album into one folder a person"
 UNLIKE = "it does not look like the other photos"
 
@@ -44,6 +46,20 @@ class Known:
         gallery = Gallery.of_albums([(name, albums[name]) for name in self.albums])
         self._matcher = Matcher(replace(reference()[0], gallery=gallery))
         self._means = np.array([album.mean(axis=0) for album in self.albums.values()])
+
+    @classmethod
+    def of(cls, household: Household) -> "Known":
+        """On another pipeline than the default, people who have no crop are left out."""
+        albums = {name: album for name, album in household.roster.albums if name}
+        if household.model.space == reference()[0].space:
+            return cls({name: [household.embeddings[id] for id in album] for name, album in albums.items()})
+        reader, samples = FaceReader(reference()[1].geometry), household.roster.samples
+
+        def signatures(album: list[str]) -> list[Floats]:
+            crops = (reader.crop(household.crop(id), cropped=samples[id].cropped) for id in album[-MAX_COMPARED:])
+            return [face.signature for seen in crops for face in seen.faces]
+
+        return cls({name: signatures(album) for name, album in albums.items()})
 
     def rival(self, face: Candidate, name: str | None, own_cosine: float) -> str | None:
         """Return who else a face would be taken for, if it is more like them than `own_cosine`."""

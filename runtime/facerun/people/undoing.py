@@ -12,6 +12,7 @@ from facerun.model.roster import Roster
 class Undo:
     before: Household  # with the crops of the samples that the change removed in memory
     after: Roster
+    leaves_marks: bool = True  # False for a merge, whose samples are still wanted where they came from
 
     def apply(self, folder: Path) -> None:
         update_household(folder, lambda: self._undone(read_household(folder)))
@@ -26,6 +27,7 @@ class Undo:
             raise FacerunError("That can no longer be undone, since the people or the pipeline have changed.")
         stamp = now.stamp()
         people = {id: was.people[id]._replace(named=stamp) for id in owners if id in people or id not in now.people}
-        roster = now.with_records(people, samples).without(became.samples.keys() - was.samples.keys())
+        roster, added = now.with_records(people, samples), became.samples.keys() - was.samples.keys()
+        roster = roster.without(added) if self.leaves_marks else roster.only(roster.samples.keys() - added)
         embeddings, crops = {**self.before.embeddings, **household.embeddings}, {**self.before.crops, **household.crops}
         return replace(household, roster=roster, embeddings=embeddings, crops=crops)

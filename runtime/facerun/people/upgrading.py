@@ -18,6 +18,15 @@ from facerun.vision.crop import from_jpeg, view_in
 from facerun.vision.detect import Detector
 
 
+class CroplessError(FacerunError):
+    def __init__(self, who: str) -> None:
+        super().__init__(
+            f"No crop was kept of {who}, so nothing has changed. Enrol a photo or two of each and upgrade again, "
+            "or add --force to go on without them."
+        )
+        self.who = who
+
+
 def upgrade(
     folder: Path, pipeline: str = DEFAULT_PIPELINE, weights: Path | None = None, *, force: bool = False
 ) -> list[str]:
@@ -38,10 +47,7 @@ def upgrade(
         embeddings = carried(old, model, old.roster.samples)
         roster = old.roster.only(embeddings)
         if (lost := lost_people(old.roster, roster)) and not force:
-            raise FacerunError(
-                f"No crop was kept of {listed(lost)}, so nothing has changed. Enrol a photo or two of each and "
-                "upgrade again, or add --force to go on without them."
-            )
+            raise CroplessError(listed(lost))
         notes.extend(dropped_notes(old.roster, roster))
         return Household(model, roster, embeddings, old.crops, chosen=max(old.chosen + 1, roster.stamp()))
 

@@ -53,14 +53,13 @@ class LiveCamera:
     def caution(self) -> str | None:
         return self._pause.caution
 
-    def await_frame(self, *, patient: bool = False) -> None:
-        """A camera that merely opens may never give a frame. If `patient`, that is no error, and the wait is short."""
-        last_s = time.monotonic() + (OPEN_TIMEOUT_S if patient else math.inf)
+    def await_frame(self) -> None:
+        """A camera that merely opens may never give a frame."""
         try:
             with self._changed:
-                while not (self._newest or self._problem) and time.monotonic() < min(self._hung_at_s, last_s):
+                while not (self._newest or self._problem) and time.monotonic() < self._hung_at_s:
                     self._changed.wait(0.2)
-                if not (self._newest or patient):
+                if not self._newest:
                     raise FacerunError(self._problem or self._silence)
         except BaseException:
             self.close()
@@ -68,6 +67,7 @@ class LiveCamera:
 
     def __iter__(self) -> Iterator[Frame | Gap]:
         shape, index, last_s = self._framing.shape, 0, -math.inf
+        opened_by_s = time.monotonic() + OPEN_TIMEOUT_S
         while True:
             with self._changed:
                 if not self._newest:
@@ -84,7 +84,8 @@ class LiveCamera:
                 self._start_reader()
             # A camera that is back in a moment was never away, and one cut down to key frames is slow by design.
             patience_s = max(OFFLINE_AFTER_S, self._pause.seconds if self.caution and not problem else 0)
-            yield Gap((problem or self._silence) if now_s - last_s > patience_s else None)
+            is_opening = not (index or problem) and now_s < opened_by_s
+            yield Gap((problem or self._silence) if now_s - last_s > patience_s and not is_opening else None)
 
     def close(self) -> None:
         self._retired.set()

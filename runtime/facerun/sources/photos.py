@@ -69,13 +69,16 @@ def list_photos(paths: Iterable[Path]) -> Iterator[Path]:
         yield from walk(path)
 
 
-def read_photo(source: Path | IO[bytes], min_face: float | None = None) -> Photo:
-    """Decode a photo by its content. A large one is reduced, but never so far that a `min_face` face is lost."""
+def read_photo(source: Path | IO[bytes], min_face: float | None = None, *, grey: bool = False) -> Photo:
+    """Decode a photo by its content. A large one is reduced, but never so far that a `min_face` face is lost.
+
+    `grey` says that colour is not needed, which saves half the time of a JPEG.
+    """
     try:
         if isinstance(source, Path):
             with source.open("rb") as file:
-                return _decode(file, min_face)
-        return _decode(source, min_face)
+                return _decode(file, min_face, grey)
+        return _decode(source, min_face, grey)
     except UnidentifiedImageError:
         raise UnreadablePhotoError("not a photo in a known format; save it as JPEG or PNG") from None
     except (MemoryError, Image.DecompressionBombError):
@@ -83,7 +86,7 @@ def read_photo(source: Path | IO[bytes], min_face: float | None = None) -> Photo
     except (OSError, ValueError, SyntaxError, EOFError, RuntimeError, IndexError, TypeError, struct.error) as error:
         if cause := getattr(error, "strerror", None):
             raise UnreadablePhotoError(f"{cause.lower()}; check the path and its permissions") from None
-        raise UnreadablePhotoError(f"damaged photo ({str(error).strip()}); copy it again") from None
+        raise UnreadablePhotoError("damaged photo; copy it again") from None
 
 
 def _opened(file: IO[bytes]) -> Image.Image:
@@ -102,14 +105,14 @@ def _opened(file: IO[bytes]) -> Image.Image:
     return Image.open(file, formats=_FORMATS)
 
 
-def _decode(file: IO[bytes], min_face: float | None) -> Photo:
+def _decode(file: IO[bytes], min_face: float | None, grey: bool) -> Photo:
     image = _opened(file)
     width, height = image.size
     if width * height > MAX_PIXELS:
         raise UnreadablePhotoError(f"{width}x{height} is over the limit of 200 megapixels; save a smaller copy")
     longest = max(width, height)
     factor = max(1, int(min(longest / WORKING_SIDE, (min_face or longest) / 64, width, height)))
-    image.draft(None, (width // factor, height // factor))
+    image.draft("L" if grey else None, (width // factor, height // factor))
     factor = max(1, factor * image.width // width)
     ImageOps.exif_transpose(image, in_place=True)
     if image.mode in ("RGBA", "LA") and factor > 1:  # Flattening takes three copies.

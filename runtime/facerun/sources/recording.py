@@ -29,7 +29,10 @@ class VideoFile:
 
     def __init__(self, location: str, framing: Framing, threads: int) -> None:
         location = location.removeprefix("file://")
-        self.label, self._framing = without_secrets(location), framing
+        self.label, self._framing = (
+            without_secrets(location) if "://" in location or not Path(location).exists() else location,
+            framing,
+        )
         with ExitStack() as held:
             if "://" not in location:
                 try:

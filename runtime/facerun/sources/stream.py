@@ -75,10 +75,11 @@ class _Stream:
     def _frames(self, capture: cv2.VideoCapture, thinned: bool) -> Generator[Picture | Pause | None, None, bool]:
         """Return whether to connect again at once."""
         lag, caution = Lag(), _OVERLOADED if thinned else None
+        cpu_s = time.thread_time if self._threads == 1 else time.process_time  # Other cameras use the process too.
         yield Pause(KEY_FRAME_S, caution)
         while capture.grab() or capture.grab():  # One damaged packet is not the end.
             now_s = time.monotonic()
-            if lag.is_hopeless(capture.get(cv2.CAP_PROP_POS_MSEC) / 1000, now_s, time.process_time()):
+            if lag.is_hopeless(capture.get(cv2.CAP_PROP_POS_MSEC) / 1000, now_s, cpu_s()):
                 if not thinned:
                     log.warning(_OVERLOADED)
                 self._thinned_until_s = now_s + FULL_RATE_RETRY_S

@@ -5,6 +5,7 @@ import numpy as np
 
 from facerun.core.arrays import Floats, Pixels
 from facerun.video.motion import Thumbnail
+from facerun.video.stillness import Place
 from facerun.vision.detect import HELD, Detection, Detector
 from facerun.vision.geometry import RotatedBox, cut
 
@@ -16,11 +17,12 @@ TEMPLATE_SIDE, TEMPLATE_SPAN = 28, 0.8
 
 
 class Track:
-    def __init__(self, number: int, face: Detection, thumbnail: Thumbnail, now_s: float) -> None:
+    def __init__(self, number: int, face: Detection, place: Place | None, thumbnail: Thumbnail, now_s: float) -> None:
         self.number, self.face, self._measured = number, face, face
+        self.place = place  # None where still faces count too
         self.template = _template_of(face.window, face.in_window)
         self.steadiness = 1.0  # correlation of this frame's template with the one before
-        self.seen_s = self._measured_s = now_s
+        self.seen_s = self.measured_s = now_s
         self._thumbnail = thumbnail  # of the frame that the face was last placed in
         self._velocity = 0j  # pixels a second, as x + iy
 
@@ -28,9 +30,13 @@ class Track:
     def appearance_changed(self) -> bool:
         return self.steadiness < SAME_APPEARANCE
 
+    @property
+    def is_visitor(self) -> bool:
+        return not self.place or self.place.is_visitor
+
     def follow(self, frame: Pixels, thumbnail: Thumbnail, now_s: float, detector: Detector) -> bool:
         """Find the face in a new frame, near where it was. Return whether it is there."""
-        since_s, rbox = now_s - self._measured_s, self.face.rbox
+        since_s, rbox = now_s - self.measured_s, self.face.rbox
         if since_s < STILL_S and not thumbnail.differs_at(self._thumbnail, rbox):
             self.seen_s, self.steadiness = now_s, 1.0
             return True
@@ -48,9 +54,9 @@ class Track:
     def move_to(self, face: Detection, thumbnail: Thumbnail, now_s: float) -> None:
         template, before = _template_of(face.window, face.in_window), self._measured.rbox
         self.steadiness, self.template = float(template @ self.template), template
-        self._velocity = complex(face.rbox.x - before.x, face.rbox.y - before.y) / max(now_s - self._measured_s, 1e-3)
+        self._velocity = complex(face.rbox.x - before.x, face.rbox.y - before.y) / max(now_s - self.measured_s, 1e-3)
         self.face = self._measured = face
-        self.seen_s = self._measured_s = now_s
+        self.seen_s = self.measured_s = now_s
         self._thumbnail = thumbnail
 
     def _is_as_predicted(self, frame: Pixels, shift: complex) -> bool:

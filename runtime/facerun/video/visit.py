@@ -70,6 +70,7 @@ class Visit:
     state: State = State.TENTATIVE
     name: str | None = None
     sightings: int = 0
+    is_visitor: bool = True  # False while it may be a portrait, which is named but never announced
     tries: int = 0  # earlier starts on this track that ended with no name
     evidence: Evidence = field(default_factory=Evidence)
     first_sample: Sample | None = None  # clear or not

@@ -7,7 +7,7 @@ on evidence. So no name is inherited and none flickers.
 """
 
 import math
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from copy import copy
 from itertools import count
 from typing import NamedTuple
@@ -44,14 +44,17 @@ class Sighting(NamedTuple):
     template: Floats  # a unit vector that is cheap to get
     appearance_changed: bool
     sample: Sample | None = None  # given where `wants_sample` said so
+    is_visitor: bool = True
 
 
 Change = tuple[EventKind, Visit]  # with the visit as it then stood
 
 
 class Visits:
-    def __init__(self, matcher: Matcher) -> None:
-        self._matcher, self._numbers, self._now_s = matcher, count(1), math.inf
+    def __init__(self, matcher: Matcher, numbers: Iterator[int] | None = None, *, sparse: bool = False) -> None:
+        """`sparse` says that views will be few and far between, however often time is told."""
+        self._matcher, self._numbers, self._now_s = matcher, numbers or count(1), math.inf
+        self._always_sparse = sparse
         self._tracked: dict[int, Visit] = {}  # by track
         self._lost: list[Visit] = []
         self._changes: list[Change] = []
@@ -76,6 +79,8 @@ class Visits:
         visit = self._tracked.get(sighting.track)
         if not visit or visit.checked_template is None or sighting.appearance_changed:
             return True
+        if not (sighting.is_visitor and visit.is_visitor) and visit.evidence.count >= VIEWS_TO_NAME:
+            return sighting.is_visitor
         if 0 < visit.evidence.count < VIEWS_TO_NAME or (
             visit.doubted_s is not None and now_s - visit.doubted_s < EAGER_S
         ):
@@ -84,6 +89,8 @@ class Visits:
         settled = (
             visit.state is State.PRESENT and visit.evidence.count and visit.doubted_s is None and not visit.strikes
         )
+        if not sighting.is_visitor:
+            return since_s >= RECHECK_S
         if since_s < EAGER_S or not settled:
             return since_s >= EAGER_S
         drifted = float(sighting.template @ visit.checked_template) < DRIFTED
@@ -92,8 +99,8 @@ class Visits:
     def update(self, now_s: float, sightings: Sequence[Sighting], tracks: Collection[int]) -> list[Change]:
         """`tracks` are all that are still followed, seen or not. The time never runs backwards."""
         self._now_s, blind_s = now_s, now_s - self._now_s - BLIND_S
-        self._is_sparse = blind_s > 0
-        for visit in self.open if self._is_sparse else ():
+        self._is_sparse = blind_s > 0 or self._always_sparse
+        for visit in self.open if blind_s > 0 else ():
             visit.seen_s += blind_s
         for track in self._tracked.keys() - tracks:
             self._set_aside(track)
@@ -101,7 +108,9 @@ class Visits:
             self._sight(sighting)
         for visit in list(self._lost):
             # A face that turned up in time and is not yet placed may still prove to be this one.
-            unplaced_s = [other.started_s for other in self._tracked.values() if other.state is State.TENTATIVE]
+            unplaced_s = [
+                one.started_s for one in self._tracked.values() if one.state is State.TENTATIVE and one.is_visitor
+            ]
             if min([now_s, *unplaced_s]) - visit.seen_s >= LEAVE_S:
                 self._end(visit)
         return self._drained()
@@ -125,6 +134,7 @@ class Visits:
 
     def _sight(self, sighting: Sighting) -> None:
         visit = self._tracked.get(sighting.track) or self._start(sighting)
+        visit.is_visitor = sighting.is_visitor
         if sighting.appearance_changed and visit.doubted_s is None and visit.last_embedding is not None:
             visit.doubted_s = self._now_s
         if sample := sighting.sample:
@@ -140,7 +150,7 @@ class Visits:
         visit.seen_s, visit.rbox, visit.box = self._now_s, sighting.rbox, sighting.box
         visit.sightings += 1
         is_due = visit.sightings >= VIEWS_TO_NAME - self._is_sparse and self._now_s - visit.started_s >= ARRIVE_S - 1e-6
-        if visit.state is State.TENTATIVE and is_due:
+        if visit.state is State.TENTATIVE and (visit.doubted_s is None if visit.name else is_due):
             self._announce(visit, sighting)
 
     def _start(self, sighting: Sighting) -> Visit:
@@ -149,7 +159,7 @@ class Visits:
         visit = Visit(
             next(self._numbers), now_s, now_s, sighting.rbox, sighting.box, Match(None, None, self._matcher.threshold)
         )
-        self._tracked[sighting.track] = visit
+        self._tracked[sighting.track], visit.is_visitor = visit, sighting.is_visitor
         if before and not before.name:
             visit.tries = before.tries + 1
             if before.state is State.TENTATIVE:  # A face whose appearance keeps changing must still arrive.
@@ -166,7 +176,7 @@ class Visits:
             if not doubted and visit.strikes < STRIKES:
                 return visit
             visit = self._start(sighting)
-        if visit.state is State.TENTATIVE:
+        if visit.state is State.TENTATIVE and visit.is_visitor:
             found = (lost for lost in self._lost if self._belongs(lost, sample, single, AFTER_CHANGE))
             visit = self._rejoin(lost, sighting) if (lost := next(found, None)) else visit
         keep = visit.evidence.would_keep(sample) and (bool(visit.name) or not self._differs(visit, sample))
@@ -205,6 +215,8 @@ class Visits:
 
     def _announce(self, visit: Visit, sighting: Sighting) -> Visit:
         """Report an arrival or a late name, unless this is a lost visit come back."""
+        if not visit.is_visitor:
+            return visit
         for lost in self._lost if visit.state is State.TENTATIVE else ():
             if lost.name != visit.name or not (visit.name or within_reach(lost.rbox, visit.rbox, 3)):
                 continue

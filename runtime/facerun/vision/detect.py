@@ -1,6 +1,6 @@
 """The detector: a finder proposes places, and a refiner judges each and sets its landmarks."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from facerun.core.arrays import Floats, Pixels
@@ -73,6 +73,7 @@ class Detector:
         *,
         region: Region | None = None,
         known: Sequence[RotatedBox] = (),
+        wanted: Callable[[RotatedBox], bool] | None = None,
     ) -> list[Detection]:
         """Return the faces in a uint8 grey or BGR image, or a region of it, largest first, less the `known` ones."""
         min_face = min_face or default_min_face(image)
@@ -84,7 +85,7 @@ class Detector:
         # Largest first, because part of a face, such as a lens of its glasses, can pass for a small one.
         for logit, rbox in sorted(propose(self._finder, part, min_face, (left, top)), key=lambda one: -one.rbox.size):
             is_faint = logit < FAINT and rbox.size > 1.4 * min_face  # Only the smallest faces score that low.
-            if is_faint or rbox.size < 0.7 * min_face or _is_covered(rbox, taken):
+            if is_faint or rbox.size < 0.7 * min_face or _is_covered(rbox, taken) or (wanted and not wanted(rbox)):
                 continue
             face = self.refine(image, rbox)
             if face.logit + logit < self._min_score - PROMISING:
@@ -92,7 +93,7 @@ class Detector:
             face = self.settle(image, rbox, face)
             face = replace(face, score=face.logit + logit)
             is_face = face.score >= self._min_score and face.logit > HELD and face.rbox.size >= 0.85 * min_face
-            if is_face and not _is_covered(face.rbox, taken):
+            if is_face and not _is_covered(face.rbox, taken) and (not wanted or wanted(face.rbox)):
                 faces.append(face)
                 taken.append(face.rbox)
         real = [face for face in faces if face.logit > CERTAIN or not _is_on_a_chest(face.rbox, taken)]

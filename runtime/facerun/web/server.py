@@ -6,33 +6,34 @@ import logging
 import os
 import socket
 import threading
-import time
 from collections.abc import Mapping, Sequence
+from functools import partial
 from pathlib import Path
-from typing import Any
 from urllib.parse import quote
 
 from aiohttp import web
 from aiohttp.http import HttpProcessingError
 
 from facerun.core.errors import FacerunError
-from facerun.core.results import Event, Face
+from facerun.core.results import Face
+from facerun.core.token import web_token
+from facerun.history.keeper import Keeper
 from facerun.outputs.base import Output, Status
+from facerun.people.sharing import MAX_BYTES
 from facerun.recognizer import Recognizer
-from facerun.sources.frames import Frame, Source
-from facerun.video.watcher import Watcher
-from facerun.web.api import Api
-from facerun.web.auth import MAX_UPLOAD_BYTES, Guard
-from facerun.web.token import web_token
+from facerun.sources.frames import Frame
+from facerun.web import compreface, deepstack
+from facerun.web.auth import Guard
+from facerun.web.desk import Desk, as_json
+from facerun.web.forms import MAX_UPLOAD_BYTES
+from facerun.web.live_api import Drawable, LiveApi
+from facerun.web.people_api import PeopleApi
+from facerun.web.visits_api import VisitsApi
 
 log = logging.getLogger(__name__)
 _STATIC = Path(__file__).with_name("static")
-_FILES = {
-    "/": ("index.html", "text/html"),
-    "/page.css": ("page.css", "text/css"),
-    "/page.js": ("page.js", "text/javascript"),
-    "/icon.svg": ("icon.svg", "image/svg+xml"),
-}
+_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
+_FILES = {f"/{path.name}": path for path in _STATIC.iterdir()} | {"/": _STATIC / "index.html"}
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -48,15 +49,33 @@ def listen(host: str, port: int) -> socket.socket:
 
 class WebPage(Output):
     def __init__(
-        self, address: tuple[str, int], device: str, recognizer: Recognizer, watcher: Watcher, source: Source
+        self,
+        address: tuple[str, int],
+        device: str,
+        proxy: str | None,
+        keep_crops: bool,
+        recognizer: Recognizer,
+        keeper: Keeper,
+        areas: Mapping[str, Drawable],
     ) -> None:
-        host, port = address
-        token = web_token()
-        guard, listener = Guard(token), listen(host, port)
-        self._api = Api(device, recognizer, source.label)
-        self._recognizer, self._watcher, self._live = recognizer, watcher, source.live
-        app = web.Application(middlewares=[guard.middleware], client_max_size=MAX_UPLOAD_BYTES + 1)
-        app.add_routes([*self._api.routes(expect_handler=guard.expect), *(web.get(path, _file) for path in _FILES)])
+        (host, port), token = address, web_token()
+        listener, desk = listen(host, port), Desk(recognizer, keeper, keep_crops=keep_crops)
+        visits, compre_face, deep_stack = VisitsApi(desk), compreface.CompreFace(desk), deepstack.DeepStack(desk)
+        self._desk, self._live = desk, LiveApi(desk, visits, device, areas)
+        dialects = {compreface.ROOT: compre_face, deepstack.ROOT: deep_stack}
+        guard = Guard(token, proxy, dialects, lambda path: path in _FILES or path == "/healthz")
+
+        async def show_token(request: web.Request) -> web.Response:
+            return as_json({"token": token})
+
+        app = web.Application(middlewares=[guard.middleware])
+        routes = [*self._live.routes(), *visits.routes(), *PeopleApi(desk).routes(), *compre_face.routes()]
+        routes += [*deep_stack.routes(guard.is_token), web.get("/api/token", show_token)]
+        for route in (*routes, *(web.get(path, _file) for path in _FILES)):
+            limit = MAX_BYTES if route.path in ("/api/import", "/api/sync") else MAX_UPLOAD_BYTES
+            app.router.add_routes(
+                [web.route(route.method, route.path, route.handler, expect_handler=partial(guard.expect, limit=limit))]
+            )
         logging.getLogger("aiohttp.server").addFilter(_is_our_fault)
         # A compressed body could unpack past the limit.
         self._runner = web.AppRunner(
@@ -67,41 +86,35 @@ class WebPage(Output):
         self._loop.run_until_complete(web.SockSite(self._runner, listener).start())
         self._thread = threading.Thread(target=self._loop.run_forever, name="web", daemon=True)
         self._thread.start()
-        self._started_s = time.monotonic()
         shown = socket.gethostname() if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
         # Only a terminal is shown the token: a log has other readers.
         key = f"#token={quote(token, safe='')}" if os.isatty(2) else ""
         log.info("The page is at http://%s:%d/%s", shown, listener.getsockname()[1], key)
+        if not recognizer.model.is_stored:
+            log.info("Nobody is enrolled yet. The first person who is added there starts %s.", recognizer.model.folder)
 
-    def show(self, frame: Frame, faces: Sequence[Face]) -> None:
-        self._api.view.newest = frame, faces
-        if not self._live:  # Read at full speed, a file would be over before anyone saw it.
-            time.sleep(min(1, max(0, self._started_s + frame.time_s - time.monotonic())))
-
-    def announce(self, event: Event, record: Mapping[str, Any]) -> None:
-        self._api.visits.record(event, record)
+    def show(self, camera: str, frame: Frame, faces: Sequence[Face]) -> None:
+        self._live.views[camera].newest = frame, faces
 
     def update(self, status: Status) -> None:
-        api = self._api
-        if forgotten := api.status.people.keys() - status.people.keys():
-            api.visits.forget(forgotten)
-        api.visits.refresh(self._watcher.standing())
-        if status.camera_problem:
-            api.view.newest = None
-        api.status = status
+        self._desk.status = status
+        for name, view in self._live.views.items():
+            if status.cameras[name].problem:
+                view.newest = None
 
     def close(self) -> None:
-        self._api.view.newest = None
+        for view in self._live.views.values():
+            view.newest = None
         asyncio.run_coroutine_threadsafe(self._runner.cleanup(), self._loop).result()
-        self._api.worker.shutdown()
+        self._desk.close()
         self._loop.call_soon_threadsafe(self._loop.stop)
         self._thread.join()
         self._loop.close()
 
 
 async def _file(request: web.Request) -> web.Response:
-    name, kind = _FILES[request.path]
-    return web.Response(body=(_STATIC / name).read_bytes(), content_type=kind, charset="utf-8")
+    path = _FILES[request.path]
+    return web.Response(body=path.read_bytes(), content_type=_TYPES[path.suffix], charset="utf-8")
 
 
 def _is_our_fault(record: logging.LogRecord) -> bool:

@@ -6,18 +6,12 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import cv2
-
-from facerun.core.arrays import Pixels
 from facerun.core.results import Face
 from facerun.sources.frames import Frame, shrink_to_fit
+from facerun.vision.crop import to_jpeg
 
 _PERIOD_S = 0.1
 _LARGEST_WH = (960, 960)
-
-
-def jpeg(pixels: Pixels) -> bytes:
-    return cv2.imencode(".jpg", pixels, (cv2.IMWRITE_JPEG_QUALITY, 78))[1].tobytes()
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,7 +37,7 @@ class LiveView:
             if not last or (last.index != frame.index and now_s - last.made_s >= _PERIOD_S):
                 height, width = frame.pixels.shape[:2]
                 about = {"frame": frame.index, "size": [width, height], "faces": [face.to_json() for face in faces]}
-                picture = jpeg(shrink_to_fit(frame.bgr(), _LARGEST_WH))
+                picture = to_jpeg(shrink_to_fit(frame.bgr(), _LARGEST_WH), 78)
                 last = self._snapshot = Snapshot(frame.index, picture, json.dumps(about), now_s)
                 self.encoded += 1
             if last.index != seen:

@@ -20,7 +20,7 @@ def parsed(tmp_path):
 def test_settings_mean_what_the_flags_mean(parsed):
     text = 'camera = 0\nmin_face = 30\nevery-frame = true\nsize = "1280x720"\nweb = 8080\nfps = 7.5\ndevice = "Tür"'
     flags = "--camera 0 --min-face 30 --every-frame --size 1280x720 --web 8080 --fps 7.5 --device Tür"
-    assert replace(parsed(text), config=None) == parse(flags.split()).settings
+    assert replace(parsed(text).cameras[0], config=None) == parse(flags.split()).settings.cameras[0]
 
 
 def test_flags_win_and_a_typed_source_replaces_the_files(parsed):
@@ -33,6 +33,26 @@ def test_commands_read_the_file_too_and_paths_start_at_it(parsed, tmp_path, monk
     assert (settings.video, settings.model) == (str(tmp_path / "a.mp4"), tmp_path / "people")
     monkeypatch.setenv("FACERUN_CONFIG", str(tmp_path / "door.toml"))
     assert parse(["people"]).settings.model == tmp_path / "people"
+
+
+def test_each_camera_has_its_own_settings(parsed, tmp_path):
+    text = """
+        rotate = 180
+        ignore = [0, 0, 0.1, 0.1]
+        [cameras.front]
+        source = "rtsp://door/stream?a=b"
+        aspect = "16:9"
+        ignore = [[0.7, 0.0, 0.3, 0.4], "0%, 0%, 10%, 50%"]
+        [cameras.back]
+        source = "a.mp4"
+        rotate = 0
+    """
+    front, back = parsed(text, "--fps", "5").cameras
+    assert (front.name, front.camera, front.rotate, front.fps) == ("front", "rtsp://door/stream?a=b", 180, 5)
+    assert front.ignore == ((0.7, 0, 0.3, 0.4), (0, 0, 0.1, 0.5)) and back.ignore == ((0, 0, 0.1, 0.1),)
+    assert (back.video, back.rotate, back.aspect) == (str(tmp_path / "a.mp4"), 0, None)
+    assert parsed(text, "enroll", "Ada", "--camera", "back").video == back.video
+    assert [one.name for one in parsed(text, "--camera", "0", "--camera", "side=1").cameras] == ["camera-1", "side"]
 
 
 def test_a_file_from_notepad_is_read_or_refused_clearly(parsed):
@@ -56,7 +76,11 @@ def test_a_file_from_notepad_is_read_or_refused_clearly(parsed):
         ('json = "yes"', "true or false"),
         ("threads = true", "text or a number"),
         ("threads = 1.5", "whole number"),
-        ('camera = 0\nvideo = "a.mp4"', "more than one source"),
+        ('camera = 0\nvideo = "a.mp4"', "more than one kind of source"),
+        ("[cameras.front]\nrotate = 90", "needs a source"),
+        ('[cameras.front]\nsource = "csi"\nweb = 80', "Move it above"),
+        ('[cameras.front]\nsource = "csi"\nignore = [[0.7, 0, 0.5, 0.4]]', r"cameras.front\] ignore.*0 to 1"),
+        ("[cameras.a]\nsource = 0\n[cameras.A]\nsource = 1", "Two cameras"),
     ],
 )
 def test_a_mistake_is_named_and_no_value_repeated(parsed, text, advice):

@@ -35,6 +35,12 @@ def test_a_video_imports_no_library_that_it_does_not_use(household, orl, tmp_pat
         ("--camera a.mp4", "--video reads a file"),
         ("--camera 0 --cropped", "--images only"),
         ("--images a.jpg --mqtt mqtt://localhost", "--camera or --video only"),
+        ("--camera a=0 --camera A=1", "Two cameras are called"),
+        ("--camera 0 --zone 0.5,0,0.6,1", "from 0 to 1"),
+        ("--camera 0 --ignore 100,0,200,200", "from 0 to 1"),
+        ("--camera 0 --ignore 0,0,1", "four numbers"),
+        ("--frigate http://frigate:5000", "needs --mqtt"),
+        ("--sync door:8080", "starts with http"),
         ("enroll Ada", "--images PATH"),
     ],
 )
@@ -49,7 +55,8 @@ def test_wrong_usage_names_the_fix(argv, advice):
         ["rtsp://admin:hunter 2@door/1"],
         ["--camera", "0", "--nonsense=rtsp://admin:hunter2@door"],
         ["--camera", "admin:hunter2@door"],
-        ["people", "admin:hunter2@door"],
+        ["token", "admin:hunter2@door"],
+        ["--sync", "ftp://admin:hunter2@door"],
         ["--images", "http://admin:hunter2@door/a.jpg"],
     ],
 )

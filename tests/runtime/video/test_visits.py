@@ -55,7 +55,7 @@ class Door:
         return self
 
     def assert_one_person(self, visit):
-        people = {self.who[sample] for sample in (*visit.evidence.best, visit.portrait)}
+        people = {self.who[sample] for sample in visit.views}
         assert len(people) == 1
         assert visit.name in (None, *people)
 
@@ -85,7 +85,7 @@ def test_every_history_keeps_people_apart_and_closes_every_visit(enrolled, histo
         assert kinds in (["arrived", "left"], ["arrived", "identified", "left"])
         assert len({name for _, other, name in story if other == number} - {None}) <= 1
     for _, visit in door.changes:
-        assert visit.name in (None, door.who[visit.portrait])
+        assert visit.name in (None, door.who[visit.views[0]])
     assert unnoticed or all(name in (None, person) for name, person in door.shown)
 
 

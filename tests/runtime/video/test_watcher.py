@@ -62,8 +62,8 @@ def test_timers_run_on_the_sources_time(recognizer, film, fps):
 def test_someone_who_stands_still_stays_and_costs_little(recognizer, film, monkeypatch):
     looks, refine = [], recognizer.detector.refine
     monkeypatch.setattr(recognizer.detector, "refine", lambda *arguments: (looks.append(1), refine(*arguments))[1])
-    events = list(recognizer.watch(film([[(A, 300)]] * 30) * 20))
-    assert [(event.kind, event.frame) for event in events] == [("arrived", 2), ("left", 599)]
+    events = list(recognizer.watch(film(walk(A, 250, 295, 10)) + film([[(A, 300)]] * 30) * 20))
+    assert [(event.kind, event.frame) for event in events] == [("arrived", 2), ("left", 609)]
     assert len(looks) < 200
 
 
@@ -76,7 +76,7 @@ def test_a_moment_out_of_sight_is_no_new_visit(recognizer, film, photo, gap):
 
 @pytest.mark.parametrize(("first", "second"), [(A, B), (A, STRANGER), (STRANGER, A), (B, "s7/1.pgm"), (A, "s19/1.pgm")])
 def test_one_who_takes_anothers_place_between_frames_has_their_own_name(recognizer, film, first, second):
-    frames = film([[(first, 300)]] * 47 + [[(second, 300)]] * 70)
+    frames = film(walk(first, 260, 300, 10) + [[(first, 300)]] * 37 + [[(second, 300)]] * 70)
     before, after = ({A: "s2", B: "s3"}.get(photo) for photo in (first, second))
     events = story(recognizer.watch(frames))
     assert sorted(events, key=str) == sorted(
@@ -89,7 +89,7 @@ def test_one_who_takes_anothers_place_between_frames_has_their_own_name(recogniz
 @pytest.mark.parametrize(("front", "behind"), [(A, B), (A, STRANGER), (STRANGER, A)])
 @pytest.mark.parametrize("frames", [50, 120])
 def test_two_who_cross_keep_their_names_though_every_fifth_frame_is_blurred(recognizer, film, front, behind, frames):
-    xs = np.r_[[110] * 35, np.linspace(110, 530, frames), [530] * 10]
+    xs = np.r_[np.linspace(90, 110, 5), [110] * 30, np.linspace(110, 530, frames), [530] * 10]
     clip = film([[(behind, 640 - x, 140), (front, x)] for x in xs])
     clip[4::5] = [cv2.blur(frame, (15, 5)) for frame in clip[4::5]]
     names = {photo: {A: "s2", B: "s3"}.get(photo) for photo in (front, behind)}
@@ -102,7 +102,7 @@ def test_two_who_cross_keep_their_names_though_every_fifth_frame_is_blurred(reco
 
 
 def test_a_face_that_becomes_clear_later_is_identified(recognizer, film):
-    frames = film([[(A, 300)]] * 80)
+    frames = film(walk(A, 220, 300, 80))
     frames[:45] = [cv2.GaussianBlur(frame, (0, 0), 6) for frame in frames[:45]]
     events = list(recognizer.watch(frames))
     assert story(events) == [("arrived", None), ("identified", "s2"), ("left", "s2")]
@@ -111,7 +111,7 @@ def test_a_face_that_becomes_clear_later_is_identified(recognizer, film):
 
 def test_enrolling_and_forgetting_take_effect_during_a_visit(recognizer, household, film, orl):
     def frames():
-        for index, frame in enumerate(film([[(STRANGER, 300)]] * 30) * 6):
+        for index, frame in enumerate(film(walk(STRANGER, 280, 300, 15) + walk(STRANGER, 300, 280, 15)) * 6):
             if index == 45:
                 enroll_photos(household, "Ada", [orl / "s30/2.pgm", orl / "s30/3.pgm"])
             if index == 110:
@@ -123,7 +123,7 @@ def test_enrolling_and_forgetting_take_effect_during_a_visit(recognizer, househo
 
 
 def test_a_change_of_frame_size_ends_the_visits(recognizer, film):
-    frames = film([[(A, 300)]] * 10)
+    frames = film(walk(A, 260, 300, 10))
     assert [event.kind for event in recognizer.watch(frames + [frame[:400] for frame in frames])] == [
         "arrived",
         "left",
@@ -144,7 +144,10 @@ def test_a_distant_visitor_at_1080p_arrives_within_ten_frames(recognizer, orl):
 def test_filmed_animals_and_objects_hardly_ever_arrive(recognizer, research_data):
     photos = (cv2.imread(str(path)) for path in sorted((research_data / "scenes/imagenet").rglob("*.jpg")))
     arrivals = [
-        event for photo in photos for event in recognizer.watch(with_noise([photo] * 4), 2) if event.kind == "arrived"
+        event
+        for photo in photos
+        for event in recognizer.watch(with_noise([photo] * 4), 2, still_faces=True)
+        if event.kind == "arrived"
     ]
     assert len(arrivals) <= 8  # of 520, among which are a few people and masks
 

@@ -5,9 +5,7 @@ from urllib.parse import quote
 import cv2
 from PIL import Image
 
-from facerun.core.results import Event
 from facerun.household import forget
-from facerun.web.visits import MAX_VISITS, Visits
 from faces import scene
 from support.clips import complaint
 from support.running import finished, wait_for
@@ -73,20 +71,13 @@ def test_a_port_in_use_gets_one_line(run, serve, household, stage):
     assert f"Port {port} is in use" in complaint(second)
 
 
-def test_only_the_newest_visits_are_kept():
-    visits = Visits()
-    for track in range(2 * MAX_VISITS):
-        event = Event("arrived", None, track, 0, 0, (track - 20, 40 - track, track, 30))
-        visits.record(event, event.to_json(), "space")
-    assert [visit.track for visit in visits.newest_first()] == list(range(2 * MAX_VISITS - 1, MAX_VISITS - 1, -1))
-
-
 def test_health_follows_a_slow_copy_and_a_corrupted_gallery(run, household, tmp_path):
     newer = shutil.copytree(household, tmp_path / "newer")
     forget(newer, "s1")
     shutil.copyfile(newer / "manifest.json", household / "manifest.json")
     wait_for(lambda: run.request("healthz")[0] == 503)
-    shutil.copyfile(newer / "gallery.npz", household / "gallery.npz")
+    for name in ("gallery.npz", "people.json"):
+        shutil.copyfile(newer / name, household / name)
     wait_for(lambda: run.request("healthz")[0] == 200 and len(run.state()["people"]) == 2)
     with (household / "gallery.npz").open("r+b") as gallery:
         gallery.write(b"damage")

@@ -52,6 +52,12 @@ def test_with_a_token_every_part_of_the_api_needs_it(serve):
     assert not run.said(TOKEN)
 
 
+def test_an_upload_with_no_length_is_taken_up_to_the_same_limit(run, orl):
+    photo = (orl / "s1/6.pgm").read_bytes()
+    assert run.request("api/identify", "POST", iter([photo[:99], photo[99:]]))[1]["faces"][0]["name"] == "s1"
+    assert run.request("api/identify", "POST", (bytes(1_000_000) for _ in range(51)))[0] == 413
+
+
 def test_a_large_upload_is_refused_before_any_of_it_is_sent(run):
     def first_answer(headers):
         with socket.create_connection(("127.0.0.1", urlsplit(run.page).port), 30) as connection:
@@ -62,5 +68,4 @@ def test_a_large_upload_is_refused_before_any_of_it_is_sent(run):
     assert first_answer("Content-Length: 50000001") == 413
     assert first_answer("Content-Length: 50000001\r\nExpect: 100-continue") == 413
     assert first_answer("Content-Length: 50000000\r\nExpect: 100-continue") == 100
-    assert first_answer("Transfer-Encoding: chunked") == 411
     assert first_answer("Content-Length: many") == 400

@@ -37,7 +37,7 @@ def store(
         kept = roster.only(embeddings)
         _refuse_loss(roster, kept, folder)
         notes.extend(_notes(before, roster, kept, training))
-        crops = {id: photo.crop for id, photo in fresh.items() if keep_crops and not old.crop(id)}
+        crops = {id: photo.crop for id, photo in fresh.items() if keep_crops and not old.has_crop(id)}
         return _household(training, kept, replace(old, embeddings=embeddings, crops={**old.crops, **crops}))
 
     update_household(folder, change)

@@ -5,6 +5,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable
+from dataclasses import replace
 from importlib.util import find_spec
 
 from facerun.app.settings import Settings
@@ -25,7 +26,11 @@ _DARKEST, _BROKER_TIMEOUT_S = 20, 6
 def run(settings: Settings) -> int:
     passed = [_report("libraries", _libraries, settings)]
     if passed[0]:  # Otherwise importing them here could kill this process too.
-        passed += [_report("model", _model, settings), _report("camera", _camera, settings)]
+        passed += [_report("model", _model, settings)]
+        cameras = settings.cameras or (() if settings.web or settings.frigate else (settings,))
+        passed += [_report(f"camera {one.name}" if one.name else "camera", _camera, one) for one in cameras]
+        passed += [_report("frigate", _frigate, settings)] if settings.frigate else []
+        passed += [_report("sync", _sync, replace(settings, sync=(url,))) for url in settings.sync]
     if settings.mqtt:
         passed.append(_report("broker", _broker, settings))
     if settings.web and passed[0]:
@@ -117,9 +122,23 @@ def _broker(settings: Settings) -> str:
     return f"{broker.label} accepts the login"
 
 
+def _frigate(settings: Settings) -> str:
+    from facerun.neighbours.frigate_api import FrigateApi
+
+    frigate = FrigateApi(settings.frigate or "", settings.frigate_ca)
+    return f"{frigate.label} has version {frigate.version()}"
+
+
+def _sync(settings: Settings) -> str:
+    from facerun.neighbours.sync import Peer
+
+    (peer := Peer(settings.sync[0])).digest()
+    return f"{peer.server.label} accepts the token"
+
+
 def _web(settings: Settings) -> str:
+    from facerun.core.token import web_token
     from facerun.web.server import listen
-    from facerun.web.token import web_token
 
     assert settings.web
     web_token()

@@ -2,11 +2,11 @@
 
 from facerun.app.settings import Settings
 from facerun.cli.console import counted, emit
-from facerun.people.changes import forget
+from facerun.household import forget
 
 
 def run(settings: Settings, name: str | None, sample: list[str] | None, force: bool) -> int:
-    name = forget(settings.model, name, sample, force=force)
+    name = forget(settings.model, name, sample, force=force, history=settings.history)
     who = name or "the strangers"
     if sample:
         emit(

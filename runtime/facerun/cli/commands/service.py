@@ -11,7 +11,7 @@ from facerun.core.errors import UsageError
 
 
 def run(settings: Settings) -> int:
-    if not settings.config or not (settings.camera or settings.video):
+    if not settings.config or not (settings.cameras or settings.web or settings.frigate):
         raise UsageError('The service needs --config FILE, a settings file that names the camera: camera = "csi"')
     config = settings.config.absolute()
     command = [sys.executable, "-m", "facerun", "--config", config]

@@ -2,7 +2,7 @@
 
 from facerun.app.settings import Settings
 from facerun.cli.console import emit
-from facerun.web.token import web_token
+from facerun.core.token import web_token
 
 
 def run(settings: Settings) -> int:

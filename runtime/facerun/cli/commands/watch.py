@@ -3,8 +3,9 @@
 import logging
 import threading
 from collections.abc import Mapping, Sequence
-from contextlib import closing, suppress
+from contextlib import ExitStack, closing, suppress
 from dataclasses import replace
+from typing import Any
 
 from facerun.app.service import watch
 from facerun.app.settings import Settings
@@ -20,30 +21,36 @@ log = logging.getLogger("facerun")
 
 def run(settings: Settings, live_only: Sequence[str] = ()) -> int:
     """`live_only` are outputs of the settings file, which a recording given on the command line must not reach."""
-    with suppress(KeyboardInterrupt):  # Stopping is the ordinary end, also while a camera is still opening.
-        recognizer = Recognizer.load(settings.model, threads=settings.threads, min_face=settings.min_face)
-        with closing(open_source(settings, patient=bool(settings.web or settings.mqtt))) as source:
-            if live_only and not source.live:
-                log.info("A recording leaves the settings file's %s unused.", " and ".join(live_only))
-                settings = replace(settings, **dict.fromkeys(live_only))  # type: ignore[arg-type]
-            return _watch(settings, recognizer, source)
+    # Stopping is the ordinary end, also while a camera is still opening.
+    with suppress(KeyboardInterrupt), ExitStack() as stack:
+        serves = bool(settings.web or settings.sync) and not {"web", "sync"} & {*live_only}
+        recognizer = Recognizer(settings.model, settings.threads, settings.min_face, may_be_absent=serves)
+        patient = bool(settings.web or settings.mqtt or settings.cameras[1:])
+        sources = [stack.enter_context(closing(open_source(one, patient=patient))) for one in settings.cameras]
+        if live_only and not all(source.live for source in sources):
+            log.info("A recording leaves the settings file's %s unused.", " and ".join(live_only))
+            unused: dict[str, Any] = dict.fromkeys(live_only)
+            settings = replace(settings, cameras=tuple(replace(one, **unused) for one in settings.cameras), **unused)
+        return _watch(settings, recognizer, sources)
     return 0
 
 
-def _watch(settings: Settings, recognizer: Recognizer, source: Source) -> int:
+def _watch(settings: Settings, recognizer: Recognizer, sources: Sequence[Source]) -> int:
     results, messages, stop = Pipe(1), Pipe(2), threading.Event()
     is_only_output = not (settings.web or settings.mqtt or settings.save)
+    can_wait = not settings.frigate and not any(source.live for source in sources)
 
     def emit(record: Mapping[str, object], readable: str) -> None:
         if results.is_broken and is_only_output:
             stop.set()
-        if not source.live:  # A file can wait for its reader, and loses no line.
+        if can_wait:  # A file can wait for its reader, and loses no line.
             results.wait(stop, MAX_LINES // 2)
         results.write(line_of(record, readable, as_json=settings.json) + "\n")
 
     handlers, log.handlers = log.handlers, [logging.StreamHandler(messages)]
     try:
-        watch(settings, recognizer, source, (FrameLines if settings.every_frame else EventLines)(emit), stop)
+        lines = (FrameLines if settings.every_frame else EventLines)(emit, len(sources) > 1 or bool(settings.frigate))
+        watch(settings, recognizer, sources, lines, stop)
     finally:
         results.wait(stop)
         if results.dropped:

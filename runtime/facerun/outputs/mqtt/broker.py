@@ -1,8 +1,10 @@
 """From an MQTT URL to a client, and from its failures to words."""
 
 import os
+import socket
 import ssl
 from pathlib import Path
+from typing import Any
 from urllib.parse import unquote, urlsplit
 
 from paho.mqtt.client import Client
@@ -13,6 +15,11 @@ from facerun.core.errors import FacerunError, UsageError
 
 _PORTS = {"mqtt": 1883, "mqtts": 8883}
 _KEEPALIVE_S = 20
+
+
+def _without_delay(_client: Client, _data: object, opened: Any) -> None:
+    """A picture and its event follow each other, and Nagle's rule would hold the second back."""
+    opened.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
 
 
 class Broker:
@@ -47,6 +54,7 @@ class Broker:
         if self._tls:
             client.tls_set_context(self._tls)
         client.reconnect_delay_set(1, 5)
+        client.on_socket_open = _without_delay
         client.connect_async(self._host, self._port, _KEEPALIVE_S)
         return client
 

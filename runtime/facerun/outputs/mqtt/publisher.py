@@ -1,14 +1,12 @@
 """Publishing events and state from a thread of its own, so that a broker never holds up recognition."""
 
-import json
 import logging
-import re
 import ssl
 import sys
 import threading
 import time
 from collections import deque
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -18,12 +16,13 @@ from paho.mqtt.reasoncodes import ReasonCode
 from facerun.core.errors import FacerunError
 from facerun.core.results import Event
 from facerun.outputs.base import Output, Status
+from facerun.outputs.mqtt.arrivals import Arrivals
 from facerun.outputs.mqtt.broker import Broker
+from facerun.outputs.mqtt.retained import Retained
 from facerun.outputs.mqtt.topics import HOME_ASSISTANT, Topics, payload
 
 log = logging.getLogger(__name__)
 MAX_QUEUED = 1000
-_FRESH_S = 60.0  # An arrival that waited longer must not set off an automation.
 # Home Assistant comes back to a broker up to 15 s after us, and misses what was sent before. Arrivals wait this long
 # for it to say that it listens.
 _HOLD_S = 22.0
@@ -33,16 +32,14 @@ _PATIENCE_S = 4.0  # at exit, without any word from the broker
 class Publisher(Output):
     """Keeps its own queue and one message in flight: paho's queue drops the newest, and reorders on reconnecting."""
 
-    def __init__(self, url: str, authority: Path | None, device: str) -> None:
-        self._broker, self._topics = Broker(url, authority), Topics(device)
-        self._events: deque[tuple[Mapping[str, Any], float]] = deque(maxlen=MAX_QUEUED)
+    def __init__(self, url: str, authority: Path | None, device: str, pictures: bool = True) -> None:
+        self._broker, self._topics = Broker(url, authority), Topics(device, pictures=pictures)
+        self._events: deque[Mapping[str, Any]] = deque(maxlen=MAX_QUEUED)
         self._announced = self._delivered = 0
         self._status: Status | None = None
-        self._held: dict[str, str | None] = {}  # what the broker retains; None where that is unknown
+        self._retained = Retained(self._topics, self._send)
         self._news: deque[MQTTMessage | None] = deque(maxlen=100 * MAX_QUEUED)  # None for a new connection
-        self._arrivals: deque[tuple[str, float]] = deque(maxlen=MAX_QUEUED)
-        self._hold_until_s, self._listens = 0.0, False  # whether Home Assistant surely does
-        self._missed: set[str] | None = None  # see `Topics.forgotten`
+        self._arrivals, self._hold_until_s = Arrivals(self._topics, pictures=pictures), 0.0
         self._wake, self._acknowledged = threading.Event(), threading.Semaphore(0)
         self._connected = self._ever_connected = self._listed = self._closing = False
         self._heard_s = time.monotonic()
@@ -60,8 +57,13 @@ class Publisher(Output):
 
     def announce(self, event: Event, record: Mapping[str, Any]) -> None:
         self._announced += 1
-        self._events.append((record, time.monotonic()))
+        self._events.append(record)
+        self._arrivals.take(event, record)
         self._wake.set()
+
+    def refresh(self, standing: Sequence[Event]) -> None:
+        if self._arrivals.refresh(standing):
+            self._wake.set()
 
     def update(self, status: Status) -> None:
         if self._fatal:
@@ -89,18 +91,20 @@ class Publisher(Output):
 
     def _send_all(self) -> None:
         while True:
-            self._wake.wait(1 if self._arrivals else None)
+            self._wake.wait(1 if self._arrivals.waiting else None)
             self._wake.clear()
             if not self._connected:
                 continue
             last_round = self._closing and self._listed
             self._send_state(running=True)
             while self._events and self._connected:
-                self._send_event(*self._events.popleft())
-            while self._arrivals and self._connected and (self._closing or time.monotonic() > self._hold_until_s):
-                text, queued_s = self._arrivals.popleft()
-                if time.monotonic() - queued_s < _FRESH_S:
-                    self._send(self._topics.arrival, text)
+                self._send(self._topics.event, payload(self._events.popleft()))
+                self._delivered += 1
+            while (
+                self._arrivals.waiting and self._connected and (self._closing or time.monotonic() > self._hold_until_s)
+            ):
+                for topic, message in self._arrivals.next_messages():
+                    self._send(topic, message)
             if last_round and not self._events:
                 self._send_state(running=False)
                 return
@@ -110,51 +114,14 @@ class Publisher(Output):
             return
         wanted = self._topics.retained(status, running=running)
         while self._news:
-            self._take(self._news.popleft(), wanted)
-        for topic in sorted(self._held.keys() - wanted.keys() - {self._topics.forgotten}):
-            self._send(topic, "", retain=True)  # Empty clears the topic, and removes the entity.
-            del self._held[topic]
-            if self._missed is not None and not self._listens and topic.endswith("/config"):
-                self._missed.add(topic)
-        if self._missed is not None:
-            self._missed -= wanted.keys()
-            while self._listens and self._missed:
-                self._send(topic := self._missed.pop(), self._topics.placeholder(topic))
-                self._send(topic, "")
-            wanted = {self._topics.forgotten: json.dumps(sorted(self._missed))} | wanted
-        for topic, text in wanted.items():
-            if self._held.get(topic) != text:
-                self._send(topic, text, retain=True)
-                self._held[topic] = text
+            self._retained.hear(message := self._news.popleft(), wanted)
+            if message and message.topic == HOME_ASSISTANT and not message.retain:
+                self._hold_until_s = 0.0 if message.payload == b"online" else time.monotonic() + _HOLD_S
+        self._retained.make(wanted)
 
-    def _take(self, message: MQTTMessage | None, wanted: Mapping[str, str]) -> None:
-        if message is None:
-            self._held, self._listens = dict.fromkeys(self._held), False
-        elif message.topic == HOME_ASSISTANT:
-            self._missed, self._listens = self._missed or set(), message.payload == b"online" and not message.retain
-            if self._listens:
-                self._hold_until_s = 0.0
-            elif message.payload == b"offline" and not message.retain:
-                self._hold_until_s = time.monotonic() + _HOLD_S
-        elif message.topic == self._topics.forgotten:
-            if message.retain:
-                ours = rf"homeassistant/binary_sensor/{self._topics.node}/\w+/config"
-                self._missed = {*(self._missed or ()), *re.findall(ours, message.payload.decode(errors="replace"))}
-        elif message.retain:
-            self._held.setdefault(message.topic, None)
-        elif not message.payload and message.topic in wanted:  # Deleting the device in Home Assistant does this.
-            self._held[message.topic] = None
-
-    def _send_event(self, record: Mapping[str, Any], queued_s: float) -> None:
-        self._send(self._topics.event, payload(record))
-        self._delivered += 1
-        if record["event"] != "left":
-            kind = "stranger" if record["name"] is None else "person"
-            self._arrivals.append((payload({"event_type": kind, **record}), queued_s))
-
-    def _send(self, topic: str, text: str, *, retain: bool = False) -> None:
+    def _send(self, topic: str, message: str | bytes, retain: bool = False) -> None:
         """Return once the broker has it; paho sends it again after a reconnection."""
-        self._client.publish(topic, text, qos=1, retain=retain)
+        self._client.publish(topic, message, qos=1, retain=retain)
         self._acknowledged.acquire()
 
     def _complain(self, problem: str, *, mistake: bool) -> None:
@@ -204,4 +171,4 @@ class Publisher(Output):
 
 
 def _published(status: Status) -> object:
-    return status.people, status.present, status.camera_problem
+    return status.people, status.last_seen, [(camera.present, camera.problem) for camera in status.cameras.values()]

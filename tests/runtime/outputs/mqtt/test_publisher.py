@@ -1,18 +1,22 @@
+import io
 import json
 import signal
 import subprocess
 from contextlib import closing
+from dataclasses import replace
 
 import pytest
 
+from facerun import Recognizer
 from facerun.core.errors import FacerunError, UsageError
-from facerun.outputs.base import Status
-from facerun.outputs.mqtt import publisher
+from facerun.core.results import Event
+from facerun.outputs.base import CameraStatus, Status
+from facerun.outputs.mqtt import arrivals, publisher
 from facerun.outputs.mqtt.broker import Broker
 from facerun.outputs.mqtt.topics import identifier
 from support.cameras import Stage
 from support.clips import complaint, needs, visit_clip
-from support.home_assistant import HomeAssistant
+from support.discovery import HomeAssistant
 from support.running import Running, finished, wait_for
 from support.servers import PASSWORD, Listener, Mosquitto, free_port
 
@@ -41,7 +45,13 @@ def connected(broker, device="door"):
 
 
 def status(*people, present=(), problem=None):
-    return Status(dict.fromkeys(people, 1), dict(enumerate(present)), problem, None, 0, 0)
+    return Status(dict.fromkeys(people, 1), {"camera": CameraStatus(problem=problem, present=tuple(present))})
+
+
+def announce(output, name, track=0, kind="arrived", time=0.0):
+    event = Event(kind, name, track, 0, time, (0, 0, 1, 1), visit=str(track))
+    output.announce(event, event.to_json())
+    return event
 
 
 def test_a_files_events_are_delivered_before_exit(broker, on_clip):
@@ -52,6 +62,34 @@ def test_a_files_events_are_delivered_before_exit(broker, on_clip):
         assert listener.records("facerun/door/arrival") == [{"event_type": "person", **run.records[0]}]
     retained = broker.retained()
     assert retained["facerun/door/availability"] == "offline" and "ON" not in retained.values()
+
+
+@pytest.mark.parametrize("pictures", [True, False])
+def test_the_picture_goes_before_its_event_and_is_not_left_on_the_broker(broker, on_clip, household, pictures):
+    with Listener(broker) as listener:
+        on_clip(broker.url, "--device", "door", *([] if pictures else ["--no-mqtt-pictures"]))
+        wait_for(lambda: listener.records("facerun/door/visitor"))
+    sent = {message.topic.split("/")[-1]: message.payload for message in listener.messages}
+    assert [name for name in sent if name in ("picture", "arrival")] == ["picture", "arrival"][not pictures :]
+    assert any("/image/" in topic for topic in broker.retained()) == pictures
+    assert "facerun/door/picture" not in broker.retained()
+    if pictures:
+        assert Recognizer.load(household).identify_photo(io.BytesIO(sent["picture"]))[0].name == "s1"
+
+
+def test_a_stranger_is_a_visitor_only_once_no_name_has_come(broker):
+    with Listener(broker) as listener:
+        with connected(broker) as output:
+            output.update(status("Ada"))
+            late, staying, _ = (announce(output, None, track) for track in (1, 2, 3))
+            output.refresh([replace(late, time=4.0)])
+            announce(output, "Ada", 1, "identified", 4.5)
+            output.refresh([replace(late, time=6.0), replace(staying, time=6.0)])
+            for track in (1, 2, 3):
+                announce(output, None, track, "left", 7)
+        wait_for(lambda: len(listener.records("facerun/door/visitor")) == 3)
+    told = [(record["event_type"], record["track"]) for record in listener.records("facerun/door/visitor")]
+    assert told == [("person", 1), ("stranger", 2), ("stranger", 3)]
 
 
 def test_presence_and_camera_follow_the_scene_and_the_will_follows_a_crash(broker, household, orl, tmp_path):
@@ -80,20 +118,20 @@ def test_forgetting_removes_the_entity_of_this_device_alone_even_between_runs(br
     assert NAME in [json.loads(text)["name"] for topic, text in broker.retained().items() if topic.endswith("config")]
     with connected(broker) as output:
         output.update(status("Ada", "Bo"))
-        wait_for(lambda: len(traces(NAME)) == 2)
+        wait_for(lambda: len(traces(NAME)) == 3)
         output.update(status("Ada"))
-    assert all("hall" in topic for topic in traces(NAME) + traces("Bo")) and len(traces("Ada")) == 4
+    assert all("hall" in topic for topic in traces(NAME) + traces("Bo")) and len(traces("Ada")) == 6
 
 
 def test_an_outage_keeps_the_newest_events_in_order_and_sets_off_no_old_arrival(broker, monkeypatch):
     monkeypatch.setattr(publisher, "MAX_QUEUED", 50)
-    monkeypatch.setattr(publisher, "_FRESH_S", 0)
+    monkeypatch.setattr(arrivals, "FRESH_S", 0)
     with Listener(broker, "test") as listener:
         broker.shut_down()
         with pytest.raises(FacerunError, match="missed 70 of 120"), connected(broker) as output:
             output.update(status(NAME))
             for track in range(120):
-                output.announce(None, {"event": "arrived", "name": NAME, "track": track})
+                announce(output, NAME, track)
             broker.start()
             wait_for(lambda: len(listener.records("facerun/door/event")) == 50)
     assert [record["track"] for record in listener.records("facerun/door/event")] == list(range(70, 120))
@@ -155,7 +193,7 @@ def test_an_arrival_waits_for_home_assistant_to_be_back_on_the_broker(broker):
         wait_for(lambda: assistant.entities)
         broker.kill()
         assistant.stop()
-        output.announce(None, {"event": "arrived", "name": "Ada"})
+        announce(output, "Ada")
         broker.start()
         wait_for(broker.retained)
         assistant.start()
@@ -182,5 +220,5 @@ def test_home_assistant_loses_a_sensor_forgotten_while_it_was_down_and_regains_a
         assistant.start()
         wait_for(lambda: sensors() == {"Ada"} and identifier("Bo") not in str(broker.retained()))
         assistant.delete_device()
-        wait_for(lambda: sensors() == {"Ada"} and len(assistant.entities) == 4)
+        wait_for(lambda: sensors() == {"Ada"} and len(assistant.entities) == 7)
     assistant.stop()

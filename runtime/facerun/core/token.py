@@ -16,6 +16,10 @@ def web_token() -> str:
             path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             write_atomically(path, f"{secrets.token_hex(16)}\n".encode())
         source, token = str(path), path.read_text(errors="replace").strip()
+    return checked_token(token, source)
+
+
+def checked_token(token: str, source: str) -> str:
     if not re.fullmatch(r"[!-~]{12,}", token):
         raise UsageError(
             f"The token in {source} needs 12 or more ASCII characters. Remove it, and one is made for you."

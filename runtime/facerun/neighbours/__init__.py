@@ -1,0 +1,1 @@
+"""The programs that facerun calls on: Frigate, and other devices that run facerun."""
