@@ -1,6 +1,7 @@
 """Time the default pipeline through the commands and Python, on small and large inputs."""
 
 import argparse
+import os
 import subprocess
 import tempfile
 import time
@@ -149,7 +150,13 @@ def training(scratch: Path, _: Path) -> None:
         cv2.imwrite(str(scratch / "large" / path.parent.name / f"{number}.jpg"), cv2.add(pixels, noise))
     large = list(list_photos([scratch / "large"]))
     command(
-        f"train, {len(large)} photos of 12 megapixels", "facetrain", "train", scratch / "large", "--out", scratch / "m"
+        f"train, {len(large)} photos of 12 megapixels",
+        "facetrain",
+        "train",
+        scratch / "large",
+        "--out",
+        scratch / "m",
+        "--replace",
     )
     command(
         "enroll, 5 photos of 12 megapixels",
@@ -165,7 +172,15 @@ def training(scratch: Path, _: Path) -> None:
         for path in islice(list_photos([DATA / "lfw"]), count):
             (scratch / f"{count}" / path.parent.name).mkdir(parents=True, exist_ok=True)
             (scratch / f"{count}" / path.parent.name / path.name).symlink_to(path)
-        command(f"train, {count} LFW photos", "facetrain", "train", scratch / f"{count}", "--out", scratch / "m")
+        command(
+            f"train, {count} LFW photos",
+            "facetrain",
+            "train",
+            scratch / f"{count}",
+            "--out",
+            scratch / "m",
+            "--replace",
+        )
     evaluate = ("facetrain", "evaluate", str(ORL), "--cropped", "--train-per-person", "5")
     command("evaluate, ORL, 50 splits", *evaluate, "--splits", "50")
 
@@ -176,7 +191,7 @@ def main() -> None:
     parser.add_argument("--parts", nargs="+", choices=parts, default=list(parts))
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        model = Path(scratch, "model")
+        model, os.environ["XDG_DATA_HOME"] = Path(scratch, "model"), scratch
         subprocess.run(["facetrain", "train", CALTECH, "--out", model], check=True, capture_output=True)
         for name in args.parts:
             parts[name](Path(scratch), model)

@@ -1,12 +1,13 @@
 """Run the trials and print one line a finding. Exit with 1 if a target is missed."""
 
 import argparse
+import os
 import shutil
 import sys
 import tempfile
 from pathlib import Path
 
-from endurance import kills, outputs, overload, recordings, streams
+from endurance import history, house, kills, neighbours, outputs, overload, recordings, streams
 from endurance.trial import Setting
 from facerun.people.enrolment import enroll_photos
 from faces import fetch_orl
@@ -23,9 +24,15 @@ TRIALS = {
     "long-run": outputs.long_run,
     "viewers": outputs.viewers,
     "kills": kills.kills,
+    "history": history.faults,
+    "many-visits": history.many_visits,
+    "cameras": house.cameras,
+    "portrait": house.portrait,
+    "api": neighbours.api_load,
+    "sync": neighbours.sync,
 }
 # A few seconds on a busy machine prove nothing about speed, so the short forms of these only report it.
-BENCHMARKS = ("slow-reader", "overload", "idle", "viewers")
+BENCHMARKS = ("slow-reader", "overload", "idle", "viewers", "many-visits", "cameras", "api")
 
 
 def main() -> int:
@@ -39,6 +46,7 @@ def main() -> int:
         sys.exit(f"Missing: {', '.join(missing)}. On Debian, .ci/install-servers installs them.")
     orl, met = fetch_orl(), True
     with tempfile.TemporaryDirectory() as scratch:
+        os.environ["XDG_DATA_HOME"] = scratch  # The trials' visits must not reach the user's own history.
         household = Path(scratch, "household")
         for name in ("s1", "s2", "s3"):
             enroll_photos(household, name, sorted((orl / name).glob("[1-5].pgm")), cropped=True)

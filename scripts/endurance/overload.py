@@ -16,6 +16,20 @@ from support.running import Running, wait_for
 from support.servers import RtspCamera, quietly
 
 SIZE, DELIMITER = (3840, 2160), b"\0\0\0\1\x09"
+FROM_PIPE = (
+    "-probesize",
+    "100000",
+    "-analyzeduration",
+    "500000",
+    "-use_wallclock_as_timestamps",
+    1,
+    "-f",
+    "h264",
+    "-i",
+    "-",
+    "-c",
+    "copy",
+)
 STAY_S = 6  # Somebody is in view for this long, and then nobody.
 
 
@@ -33,7 +47,7 @@ def _decoding_fps(path: Path) -> float:
     return sum(iter(capture.grab, False)) / (time.process_time() - start_s)
 
 
-def _feed(pipe: IO[bytes], seconds: list[list[bytes]], entered_s: list[float]) -> None:
+def feed(pipe: IO[bytes], seconds: list[list[bytes]], entered_s: list[float]) -> None:
     start_s = time.monotonic()
     with suppress(OSError):  # The end of the trial closes the pipe.
         for second in count():
@@ -49,13 +63,12 @@ def overload(setting: Setting) -> Iterator[Finding]:
     _one_second(path, visitor, 30)
     fps = round(3 * _decoding_fps(path))
     seconds = [_one_second(path, placed, fps) for placed in ([], visitor)]
-    feed = ("-probesize", "300000", "-use_wallclock_as_timestamps", 1, "-f", "h264", "-i", "-", "-c", "copy")
     entered_s: list[float] = []
     late_s, megabytes = [], []
-    with RtspCamera(setting.folder, feed) as camera:
+    with RtspCamera(setting.folder, FROM_PIPE) as camera:
         pipe = cast(IO[bytes], camera.processes[1].stdin)
-        threading.Thread(target=_feed, args=(pipe, seconds, entered_s), daemon=True).start()
-        with Running("--model", setting.model, "--camera", camera.url, "--web", 0) as run:
+        threading.Thread(target=feed, args=(pipe, seconds, entered_s), daemon=True).start()
+        with Running("--model", setting.model, "--camera", camera.url, "--web", 0, "--still-faces") as run:
             wait_for(lambda: run.state()["health"]["frames"])
             for _ in range(2 if setting.short else 50):
                 wait_for(lambda: not run.present())

@@ -45,7 +45,7 @@ def restarts(setting: Setting) -> Iterator[Finding]:
     gone_s: dict[str, list[float]] = {"killed": [], "frozen": []}
     with _camera(setting, [(setting.orl / "s1/6.pgm", 320, 240, 200)]) as camera:
         wait_for(camera.is_published)
-        with Running("--model", setting.model, "--camera", camera.url) as run:
+        with Running("--model", setting.model, "--camera", camera.url, "--still-faces") as run:
             wait_for(lambda: run.present() == ["s1"])
             before = run.resources()
             for fault, spell_s in [*(("killed", n % 7) for n in range(kills)), *(("frozen", s) for s in freezes)]:

@@ -95,7 +95,7 @@ def test_comprefaces_sdk(sdk, household):
 
 def test_deepstacks_client(sdk):
     said = sdk(DEEPSTACK)
-    assert said["added"] == ["face added", "face updated"] and said["list"]["faces"] == ["Zoë", "s1", "s2", "s3"]
+    assert said["added"] == ["face added", "face updated"] and said["list"] == ["Zoë", "s1", "s2", "s3"]
     assert [[face["userid"] for face in faces] for faces in said["seen"]] == [["Zoë"], ["unknown"], []]
     assert len(said["found"]) == 1 and "401" in said["no key"]
 

@@ -79,6 +79,17 @@ def test_several_pipelines_and_a_page_that_keeps_names_as_text(facetrain, album,
     assert page.count("<img") == page.count('src="data:') >= 6
 
 
+@pytest.mark.parametrize(("people", "words"), [(3, "too few to tell how well"), (16, "Use distilled")])
+def test_it_ends_in_advice_and_says_who_was_left_out(facetrain, album, tmp_path, people, words):
+    album(range(1, people + 1), ALL)
+    options = "--pipeline", "lbp,distilled", "--splits", 3, "--jobs", 1, "--report", tmp_path / "report.html"
+    _, (classic, default), said = facetrain("evaluate", album([40], [1, 2]), *options)
+    page = (tmp_path / "report.html").read_text()
+    assert words in said and words in page.partition("<h2>Advice")[2] and "s40" in page.partition("<h2>Left out")[2]
+    assert default["named_by_default"] > classic["named_by_default"] and default["strangers_by_default"] < 0.05
+    assert page.index("<td>distilled") < page.index("<td>lbp")
+
+
 def test_processes_and_a_dask_cluster_give_equal_results(facetrain, album):
     distributed = pytest.importorskip("distributed")
     command = (

@@ -38,7 +38,7 @@ def measure(pipeline: Pipeline, chips: Sequence[Pixels], samples: Samples, label
         state = fit_split(pipeline, samples, labels, split)
         train_s = time.perf_counter() - start
         gallery = Gallery.of([str(label) for label in state.labels], state.embeddings.of(state.train))
-        model = build_model(pipeline, pipeline.geometry, state.steps, gallery, 0, "onnx")
+        model = build_model(pipeline, pipeline.geometry, state.steps, gallery, 0, "npz")
         probes = split.test[samples.counts[split.test] > 0]
         face_ms, match_ms = _device_times(model, [chips[index] for index in probes[:: 1 + len(probes) // _TIMED_FACES]])
     return Costs(state, train_s, face_ms, match_ms, sum(map(len, model.files.values())) + len(gallery.to_npz()))

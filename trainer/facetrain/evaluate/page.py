@@ -65,12 +65,17 @@ def curves(
     figure = Figure(figsize=(5.6, 3.6))
     axes = figure.add_subplot(title=title, xlabel=x_label, ylabel=f"{y_label}, %", xscale="log" if log else "linear")
     for number, (name, values) in enumerate(shares.items()):
-        style: dict[str, Any] = {"linestyle": _DASHES[number // 10 % 3], "marker": "." if len(x) <= 20 else ""}
-        axes.plot(x, [100 * value for value in values], label=name, **style)
+        style: dict[str, Any] = {
+            "linestyle": _DASHES[(number + number // 10) % 3],
+            "marker": "." if len(x) <= 20 else "",
+        }
+        axes.plot(x, [100 * value for value in values], label=name, clip_on=False, **style)
     if log:
         axes.xaxis.set_major_formatter("{x:g}")
     else:
         axes.locator_params(axis="x", integer=True)
+    low, high = axes.get_ylim()
+    axes.set_ylim(max(0, min(low, 99)), min(high, 100))
     axes.grid(alpha=0.3)
     beside = {"loc": "upper left", "bbox_to_anchor": (1, 1), "ncols": 1 + len(shares) // 17}
     axes.legend(fontsize="small", **(beside if len(shares) > 7 else {"loc": "best"}))

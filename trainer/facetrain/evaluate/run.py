@@ -12,17 +12,19 @@ from facerun.core.arrays import Indices, Pixels
 from facerun.core.errors import FacerunError
 from facerun.vision.align import ChipGeometry
 from facetrain.data.photos import load_people
-from facetrain.data.splits import random_splits
+from facetrain.data.splits import Split, random_splits
 from facetrain.evaluate.costs import measure
 from facetrain.evaluate.openset import households
 from facetrain.evaluate.results import Result
 from facetrain.evaluate.trials import run_trials
 from facetrain.evaluate.workers import Workers
 from facetrain.pipelines import Pipeline
-from facetrain.training.samples import by_feature, extract
+from facetrain.training import calibrate
+from facetrain.training.samples import Samples, by_feature, extract
 
 log = logging.getLogger(__name__)
 STRANGER_SHARE = 0.25  # of the people, in an open-set split
+CALIBRATED = 3  # splits; a paper's pipeline needs up to ten more fits for each
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -44,11 +46,12 @@ class Protocol:
     per_person: int
     splits: int
     seed: int = 0
+    false_accept: float = 0.01
 
 
 def evaluate(pipelines: Sequence[Pipeline], protocol: Protocol, workers: Workers) -> Iterator[Result]:
     loaded: dict[ChipGeometry, Faces] = {}
-    said: set[str] = set()
+    said: list[str] = []
     for group in by_feature(pipelines):
         if (geometry := group[0].geometry) not in loaded:
             loaded[geometry] = _load(protocol, geometry, said)
@@ -63,10 +66,27 @@ def evaluate(pipelines: Sequence[Pipeline], protocol: Protocol, workers: Workers
         trials = run_trials(group, samples, faces.labels, splits + opened, workers)
         for pipeline, outcomes in zip(group, trials, strict=True):
             costs = measure(pipeline, faces.chips, samples, faces.labels, splits[0])
-            yield Result(pipeline, faces.names, outcomes[: len(splits)], outcomes[len(splits) :], costs)
+            judged = (opened or splits)[:CALIBRATED]
+            thresholds = [_threshold(pipeline, samples, faces.labels, split, protocol.false_accept) for split in judged]
+            tests = {
+                at
+                for split in judged
+                for at in split.test[np.isin(faces.labels[split.test], faces.labels[split.train])]
+            }
+            parts = outcomes[: len(splits)], outcomes[len(splits) :]
+            yield Result(pipeline, faces.names, *parts, costs, thresholds, len(tests), said)
 
 
-def _load(protocol: Protocol, geometry: ChipGeometry, said: set[str]) -> Faces:
+def _threshold(pipeline: Pipeline, samples: Samples, labels: Indices, split: Split, false_accept: float) -> float:
+    """Return what `train` would set, given this split's training photos alone."""
+    if pipeline.base:
+        return pipeline.base.threshold
+    train = split.train[samples.counts[split.train] > 0]
+    people = np.unique(labels[train], return_inverse=True)[1]
+    return calibrate.threshold(calibrate.held_out_people(pipeline, samples.only(train), people), false_accept)
+
+
+def _load(protocol: Protocol, geometry: ChipGeometry, said: list[str]) -> Faces:
     photos = load_people(protocol.photos, geometry, cropped=protocol.cropped, screen=False)
     notes = photos.warnings + [f"Skipped {path}: {reason}" for path, reason in photos.skipped]
     # A copy on each side of a split would be a test on a training photo.
@@ -86,6 +106,6 @@ def _load(protocol: Protocol, geometry: ChipGeometry, said: set[str]) -> Faces:
     for note in notes:
         if note not in said:
             log.warning(note)
-    said.update(notes)
+            said.append(note)
     kept = [key for key in distinct if counts[key[0]] > protocol.per_person]
     return Faces.of([distinct[key] for key in kept], [name for name, _ in kept])
