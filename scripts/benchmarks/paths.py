@@ -5,7 +5,6 @@ import os
 import subprocess
 import tempfile
 import time
-from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from itertools import cycle, islice
@@ -14,6 +13,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from benchmarks.timing import median_ms
 from facerun import Recognizer
 from facerun.classifiers.gallery import Gallery
 from facerun.core.arrays import Floats, Pixels
@@ -29,15 +29,6 @@ ORL, CALTECH, CLIP = DATA / "orl", DATA / "caltech", DATA / "videos/asl_gestures
 
 def row(what: str, *figures: str) -> None:
     print(f"| {what} | {' | '.join(figures)} |", flush=True)
-
-
-def median_ms(work: Callable[[], object], repeats: int = 40) -> float:
-    seconds = []
-    for _ in range(repeats):
-        start = time.perf_counter()
-        work()
-        seconds.append(time.perf_counter() - start)
-    return 1000 * float(np.median(seconds))
 
 
 def command(what: str, *arguments: str | Path, repeats: int = 1) -> None:

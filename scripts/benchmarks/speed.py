@@ -1,4 +1,4 @@
-"""Time facerun beside its peers: the same 640x480 frames, the same threads, turn about in one run."""
+"""Time facerun beside its peers: the same frames, the same threads, turn about in one run."""
 
 import argparse
 import subprocess
@@ -17,6 +17,7 @@ from benchmarks.peers import Peers
 from benchmarks.signers import CLIPS, WITH_ONLOOKER, frames_of
 from facerun import Recognizer
 from facerun.core.arrays import Pixels
+from facerun.pretrained.networks import ARCFACE
 from facerun.sources.photos import list_photos, read_photo
 from faces import DATA, with_noise
 
@@ -50,6 +51,14 @@ def load() -> tuple[list[tuple[str, Pixels]], list[Case]]:
     signers = [signer for signer, frames in signing for _ in frames]
     fresh = [frame for _, frames in signing for frame in frames][::8]
     room = cv2.resize(read_photo(min((DATA / "scenes/houses").glob("*kitchen.jpg"))).pixels, SIZE)
+    # The signers stand far away in a room, with faces of about 50 pixels, and all of the picture has noise.
+    hall, far = cv2.resize(room, (1920, 1080)), signing[::4]
+
+    def in_hall(frame: Pixels) -> Pixels:
+        (whole := hall.copy())[500:788, 900:1284] = cv2.resize(frame, (384, 288), interpolation=cv2.INTER_AREA)
+        return whole
+
+    distant = [list(with_noise(map(in_hall, frames))) for _, frames in far]
     return training, [
         Case(
             "Fresh frame, near face", [[photo(path) for path in probes]], [path.parent.name for path in probes], False
@@ -57,6 +66,7 @@ def load() -> tuple[list[tuple[str, Pixels]], list[Case]]:
         Case("Fresh frame, far face", [fresh], signers[::8], False),
         Case("Video, one person signing", [frames for _, frames in signing], signers, True),
         Case("Video, empty room with noise", [list(with_noise([room] * 300, sigma=4))], [None] * 300, True),
+        Case("Video at 1080p, one distant person", distant, [signer for signer, frames in far for _ in frames], True),
     ]
 
 
@@ -109,7 +119,7 @@ def compare(case: Case, ours: dict[str, Recognizer], peers: Peers, theirs: list[
         )
     for name in theirs:
         if "YuNet" in name:
-            step = 4 if case.is_video else 1  # They keep no state, so a sample of the frames costs the same.
+            step = 12 if case.is_video else 2  # They keep no state, so a sample of the frames costs the same.
             runs[name] = step, partial(peers, "run", name, step)
         elif not case.is_video:
             runs[name] = SLOW_STEP, partial(peers, "run", name, SLOW_STEP)
@@ -130,6 +140,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--threads", type=int, default=1)
     parser.add_argument("--quick", action="store_true", help="leave out resnet and face_recognition")
+    parser.add_argument("--mobilefacenet", type=Path, metavar="FILE", help="an ONNX embedder, to be a peer with YuNet")
     args = parser.parse_args()
     if not (DATA / "caltech").is_dir():
         parser.exit(
@@ -142,7 +153,9 @@ def main() -> None:
             options = ("--pipeline", "resnet", "--weights", str(peers("resnet_weights")))
             ours["facerun resnet"] = trained(training, Path(scratch), args.threads, *options)
         names, photos = zip(*training, strict=True)
-        theirs = peers("train", photos, names, free_input_size(peers("yunet_graph")), not args.quick)
+        template = (np.array(ARCFACE.template_xy) + 0.5) * ARCFACE.side - 0.5
+        embedder = args.mobilefacenet and (args.mobilefacenet.read_bytes(), template)
+        theirs = peers("train", photos, names, free_input_size(peers("yunet_graph")), not args.quick, embedder)
         for case in cases:
             compare(case, ours, peers, theirs)
 

@@ -1,4 +1,4 @@
-"""Choose the constants of the default pipeline's thresholds, on sets that no figure is reported on.
+"""Choose the constants of the default pipeline's thresholds, on the sets that docs/accuracy.md marks.
 
 It names as many members as it can while strangers stay under their share in every case. Put what it prints into
 facetrain/shipped/embedder/build.py, and rebuild.
@@ -17,7 +17,7 @@ from scipy.special import logsumexp
 from benchmarks.accuracy.shots import CONDITIONS, Shot, labels_of, load_shots
 from benchmarks.accuracy.systems import System
 from benchmarks.signers import CLIPS, frames_of
-from facerun.classifiers.adaptive import Rule, describe
+from facerun.classifiers.adaptive import People, Rule
 from facerun.classifiers.gallery import Gallery
 from facerun.classifiers.metrics import unit
 from facerun.core.arrays import Floats
@@ -25,27 +25,24 @@ from facerun.pretrained.bases import base_model
 
 PAIR_RATE = 0.0025  # of strangers for one member of a household of four
 # No tuning set has several photos of each person in every group. So their single photos also stand in for albums,
-# whose centres are this much nearer to strangers, and which get no offset.
-ALBUM_GAIN = 1.1
-STEPS = np.array((0.6, 0.04, -0.1, 0.3, 0.04, 0.05, 4))  # of the search, for the constants after the slope
+# whose centres are this much nearer to strangers, and whose light is this much fainter.
+ALBUM_GAIN, ALBUM_LIGHT = 1.1, 0.6
+STEPS = np.array((0.05, 0.6, 0.04, 0.05, 4))  # of the search, for the last constants; the others are fixed
 
 
 @dataclass(frozen=True)
 class Case:
     name: str
     weight: float  # of its members in the score
-    strangers: Floats  # by pair: cosine, the person's trait, self-similarity and length, and the face's length
+    strangers: Floats  # by pair: the cosines of face and light, the person's crowding, trait and length, the face's
     members: Floats
     allowed: int  # strangers named
 
 
 def margins(rule: Rule, pairs: Floats) -> Floats:
-    cosine, trait, similarity, own_length, length = pairs
-    return (
-        cosine
-        - rule.thresholds(PAIR_RATE, trait, similarity)
-        - rule.doubt_gain * rule.doubt(own_length) * rule.doubt(length)
-    )
+    cosine, light, crowding, trait, own_length, length = pairs
+    doubt = rule.doubt_gain * rule.doubt(own_length) * rule.doubt(length)
+    return cosine - rule.thresholds(PAIR_RATE, crowding, trait) - rule.for_light(light) - doubt
 
 
 def case(
@@ -61,7 +58,7 @@ def case(
         [rng.choice(album, photos, replace=False) for album in albums * (1 + 150 // (len(albums) + 1))], int
     )
     if not len(drawn):
-        return Case(name, 0, np.zeros((5, 1)), np.zeros((5, 1)), 0)
+        return Case(name, 0, np.zeros((6, 1)), np.zeros((6, 1)), 0)
 
     def embeddings(shots: list[Shot]) -> list[Floats]:
         return [one.embedding for one in map(system.sample, shots) if one]
@@ -70,14 +67,16 @@ def case(
         [f"{at:05}" for at in range(len(drawn)) for _ in range(photos)],
         embeddings([gallery[at] for at in drawn.ravel()]),
     )
-    centres, *facts = describe(enrolled, system.model.recipe.classifier_settings["traits"])
+    settings = system.model.recipe.classifier_settings
+    centres, lights, *facts = People.of(enrolled, settings["light_size"], settings["crowding"], settings["traits"])
     seen = np.flatnonzero(clear[1])
     rows = np.concatenate(embeddings([probes[at] for at in seen]))
     cosines, same = centres @ unit(rows).T, labels[drawn[:, :1]] == labels[seen]
 
     def pairs(mask: Floats) -> Floats:
         person, face = np.nonzero(mask)
-        return np.array((cosines[mask], *(fact[person] for fact in facts), np.linalg.norm(rows, axis=1)[face]))
+        light = (lights @ unit(rows[:, -lights.shape[1] :]).T)[mask]
+        return np.array((cosines[mask], light, *(fact[person] for fact in facts), np.linalg.norm(rows, axis=1)[face]))
 
     near = cosines > np.sort(cosines[~same])[-min(12_000, (~same).sum())]
     unused = (drawn[:, :, None] != seen).all(axis=1)
@@ -101,7 +100,7 @@ def cases(system: System) -> Iterator[Case]:
         for frame in frames_of(clip)[::8]
     ]
     for name, shots in alike.items():
-        for photos in (1, 5):  # Among so few people, one pair of look-alikes can weigh too much.
+        for photos in (1, 5):  # One pair of look-alikes weighs too much at night; on video, a stranger has many tries.
             yield case(
                 system,
                 f"{name}, {photos}",
@@ -109,22 +108,25 @@ def cases(system: System) -> Iterator[Case]:
                 shots,
                 photos,
                 0.25 * (name in ("yale", "orl", "signers")),
-                2 if name in ("signers", "caltech at night") else 1.2,
+                {"signers": 0.5, "caltech at night": 2}.get(name, 1.2),
             )
+    masked = list({shot.path.parent: shot for shot in load_shots("rmfd") if shot.face}.values())
+    yield case(system, "real masks", masked, masked, 1)
     groups = defaultdict(list)
     for shot in load_shots("fairface tune"):
         for group in shot.group.replace("70+", "60-69").split("/"):
             groups[group].append(shot)
     for name, shots in groups.items():
         yield (single := case(system, name, shots[:650], shots[:650], 1, slack=1.5))
-        as_albums = single.strangers * np.array((ALBUM_GAIN, 1, 1, 1, 1))[:, None]
-        yield replace(single, name=f"{name} as albums", strangers=np.nan_to_num(as_albums))
+        as_albums = single.strangers * np.array((ALBUM_GAIN, ALBUM_LIGHT, ALBUM_GAIN, 1, 1, 1))[:, None]
+        yield replace(single, name=f"{name} as albums", strangers=as_albums)
 
 
 def main() -> None:
     cv2.setNumThreads(1)
     system = System(base_model("distilled"))
     start = Rule(*(system.model.recipe.classifier_settings[field.name] for field in fields(Rule)))
+    fixed = astuple(start)[: -len(STEPS)]
     chosen = list(cases(system))
 
     def excesses(rule: Rule) -> Floats:
@@ -136,15 +138,15 @@ def main() -> None:
         return {one.name: float(np.mean(margins(rule, one.members) > rise)) for one in chosen if one.weight}
 
     def loss(constants: Floats) -> float:
-        rule = Rule(start.level, start.slope, *constants)
+        rule = Rule(*fixed, *constants)
         shares = named(rule, 0.008 * logsumexp(excesses(rule) / 0.008))  # A soft maximum, as small sets are noisy.
         return -sum(one.weight * shares[one.name] for one in chosen if one.weight)
 
-    best = np.array(astuple(start)[2:])
+    best = np.array(astuple(start)[-len(STEPS) :])
     for sign in (1, -1, 0.5):  # The search stalls on the steps that rates make, so it starts afresh.
         search = {"maxfev": 300, "initial_simplex": np.vstack((best, best + sign * np.diag(STEPS)))}
         best = minimize(loss, best, method="Nelder-Mead", options=search).x
-    rule = Rule(start.level, start.slope, *best.round(3).tolist())
+    rule = Rule(*fixed, *best.round(3).tolist())
     rises = excesses(rule)
     print(replace(rule, level=round(rule.level + float(rises.max()), 3)))
     print("tightest:", [(chosen[at].name, round(float(rises[at] - rises.max()), 3)) for at in np.argsort(-rises)[:8]])

@@ -3,12 +3,13 @@
 import random
 import resource
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from contextlib import suppress
 from functools import partial
-from statistics import median
 
 import numpy as np
 
+from benchmarks.timing import median_ms
 from endurance.looping import PROGRAM
 from endurance.trial import Finding, Setting
 from facerun.history.database import FILE
@@ -55,9 +56,12 @@ def faults(setting: Setting) -> Iterator[Finding]:
 
     with start() as run:
         wait_for(lambda: len(run.lines) > 3)
-        with (folder / FILE).open("r+b") as file:
-            file.write(b"not a database")
-        wait_for(lambda: run.said("was damaged"))
+        for _ in range(20):  # A write that is under way puts the header back.
+            with (folder / FILE).open("r+b") as file:
+                file.write(b"not a database")
+            with suppress(TimeoutError):
+                if wait_for(lambda: run.said("was damaged"), 2):
+                    break
         events = len(run.lines)
         wait_for(lambda: len(run.lines) > events + 10)
         code = run.stop()
@@ -66,17 +70,8 @@ def faults(setting: Setting) -> Iterator[Finding]:
         "the history's header is overwritten",
         f"later visits {'are' if is_kept else 'are not'} kept",
         "kept",
-        is_kept and not code,
+        is_kept and bool(run.said("was damaged")) and not code,
     )
-
-
-def _median_ms(work: Callable[[], object], repeats: int = 9) -> float:
-    seconds = []
-    for _ in range(repeats):
-        started_s = time.perf_counter()
-        work()
-        seconds.append(time.perf_counter() - started_s)
-    return 1000 * median(seconds)
 
 
 def many_visits(setting: Setting) -> Iterator[Finding]:
@@ -114,13 +109,13 @@ def many_visits(setting: Setting) -> Iterator[Finding]:
                 run.request(f"api/visits/{visit['id']}/thumbnail.jpg")
 
         run.request("api/returning")
-        screen_ms = _median_ms(first_screen)
-        page_ms = _median_ms(partial(run.request, "api/visits?since=yesterday&until=yesterday&name=s2&camera=a"))
-    day_ms = _median_ms(partial(history.find, now_s - 2 * 86400, now_s - 86400))
-    command_ms = _median_ms(
+        screen_ms = median_ms(first_screen)
+        page_ms = median_ms(partial(run.request, "api/visits?since=yesterday&until=yesterday&name=s2&camera=a"))
+    day_ms = median_ms(partial(history.find, now_s - 2 * 86400, now_s - 86400))
+    command_ms = median_ms(
         partial(finished, "visits", "--history", folder, "--since", "yesterday", "--until", "yesterday"), 3
     )
-    full_ms, empty_ms = (_median_ms(partial(first_event, place), 5) for place in (folder, setting.folder / "empty"))
+    full_ms, empty_ms = (median_ms(partial(first_event, place), 5) for place in (folder, setting.folder / "empty"))
     yield Finding(
         f"{count:,} visits, {(folder / FILE).stat().st_size / 1e6:.0f} MB",
         f"a day's {count // 29:,} visits in {day_ms:.0f} ms, or {command_ms:.0f} ms as a command; "

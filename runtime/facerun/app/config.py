@@ -47,7 +47,9 @@ def _camera(name: str, section: dict[str, Any], path: Path) -> dict[str, Any]:
         name = checks.label(name)
     except UsageError as error:
         raise UsageError(f"{path}: a camera's section: {error}.") from None
-    kind = "camera" if checks.CAMERA.fullmatch(str(source)) and not Path(str(source)).is_file() else "video"
+    kind = "video" if os.path.isfile(_beside(str(source), path.parent)) else "camera"  # noqa: PTH113
+    if kind == "camera" and not checks.CAMERA.fullmatch(str(source)):
+        raise UsageError(f"{path}: {where}source: give a number, a /dev path, csi, a URL or a video file that exists.")
     values = _checked(section, path, where)
     for key in values.keys() - OF_CAMERA:
         raise UsageError(f"{path}: {key} is not a camera's own setting. Move it above the first section.")

@@ -1,22 +1,26 @@
 """Cosine to each person's centre, against a threshold that rises with whatever strangers could share with them.
 
     threshold = level + slope * (normal quantile of false_accept / people)
+              + crowding_gain * the person's crowding
               + an offset for the person's strongest trait
-              + an offset for their self-similarity
+              + an offset for the light that the face shares with the person's photos
               + doubt_gain * doubt of the person * doubt of the face
 
-A *trait* is a direction along which different people look alike: infancy, a profile, a squeezed picture, a mask or
-sunglasses. Photos that are very like each other come from one camera. *Doubt* is how far an embedding's length, which
+The network tells some people apart less well than others, such as children: *crowding* is one direction that predicts
+how near strangers will come. A *trait* is a direction along which different people look alike: infancy, a profile, a
+squeezed picture, a mask or sunglasses. *Light* is the chip's coarse shading, which an embedding's last values hold;
+two faces that stand in one place before one camera have it in common. *Doubt* is how far an embedding's length, which
 is the network's confidence, falls short: two poor views look alike, but a poor view does not look like a good one.
 """
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import NormalDist
+from typing import NamedTuple
 
 import numpy as np
 
-from facerun.classifiers.calibrated import centres_and_self_similarity, in_cosine_order
+from facerun.classifiers.calibrated import in_cosine_order
 from facerun.classifiers.gallery import STRANGER, Gallery
 from facerun.classifiers.metrics import unit
 from facerun.core.arrays import Floats
@@ -28,57 +32,79 @@ MAX_THRESHOLD = 0.97
 class Rule:
     level: float
     slope: float
+    crowding_gain: float
+    other_light: float  # The offset for light starts at this cosine,
+    same_light: float  # and is whole from this one.
+    light_offset: float
     trait_floor: float  # in standard deviations
     trait_gain: float
-    similarity_floor: float
-    similarity_gain: float
-    lone_offset: float  # for one photo, which has no self-similarity
     sure_length: float
     doubt_gain: float
 
-    def thresholds(self, false_accept: float, trait: Floats, similarity: Floats) -> Floats:
-        """Return each person's threshold for a sure face, given the share of strangers that they alone may take."""
-        alike = self.similarity_gain * np.maximum(similarity - self.similarity_floor, 0)
-        offsets = self.trait_gain * np.maximum(trait - self.trait_floor, 0)
-        offsets += np.where(np.isnan(similarity), self.lone_offset, alike)
+    def thresholds(self, false_accept: float, crowding: Floats, trait: Floats) -> Floats:
+        """Return each person's least threshold, given the share of strangers that they alone may take."""
+        offsets = self.crowding_gain * np.maximum(crowding, 0) + self.trait_gain * np.maximum(
+            trait - self.trait_floor, 0
+        )
         return self.level - self.slope * NormalDist().inv_cdf(false_accept) + offsets
+
+    def for_light(self, cosines: Floats) -> Floats:
+        gain = self.light_offset / (self.same_light - self.other_light)
+        return np.minimum(np.maximum(gain * (cosines - self.other_light), 0), self.light_offset)
 
     def doubt(self, lengths: Floats) -> Floats:
         return np.maximum(self.sure_length - lengths, 0)
 
 
+class People(NamedTuple):
+    """A row or a value for each person."""
+
+    centres: Floats  # of unit length
+    lights: Floats  # the mean of their photos' unit vectors, which is short where those differ
+    crowding: Floats
+    trait: Floats  # their strongest
+    length: Floats  # the mean of their embeddings'
+
+    @classmethod
+    def of(
+        cls, gallery: Gallery, light_size: int, crowding: Sequence[float], traits: Sequence[Sequence[float]]
+    ) -> "People":
+        rows, counts = gallery.embeddings, np.bincount(gallery.owners).astype(np.float32)[:, None]
+        parts = unit(rows), unit(rows[:, -light_size:]), np.sqrt(np.vecdot(rows, rows))[:, None]
+        directions, lights, lengths = (np.add.reduceat(part, gallery.starts) / counts for part in parts)
+        centres = unit(directions)
+        strongest = (centres @ np.array(traits, np.float32).T).max(axis=1)
+        return cls(centres, lights, centres @ np.array(crowding, np.float32), strongest, lengths[:, 0])
+
+
 @dataclass(frozen=True, slots=True, eq=False)
 class Adaptive:
     rule: Rule
-    centres: Floats  # (people, components), of unit length
+    centres: Floats  # (people, components)
+    lights: Floats  # (people, light_size)
     thresholds: Floats  # (people,)
     doubt_gains: Floats  # (people,)
 
     def __call__(self, probes: Sequence[Floats]) -> Floats:
         rows = np.concatenate(probes)
         thresholds = self.thresholds + self.rule.doubt(np.sqrt(np.vecdot(rows, rows)))[:, None] * self.doubt_gains
+        thresholds += self.rule.for_light(unit(rows[:, -self.lights.shape[1] :]) @ self.lights.T)
         return in_cosine_order(unit(rows) @ self.centres.T, 1 / (1 - np.minimum(thresholds, MAX_THRESHOLD)))
 
 
-def describe(gallery: Gallery, traits: Sequence[Sequence[float]]) -> tuple[Floats, Floats, Floats, Floats]:
-    """Return each person's centre, strongest trait, self-similarity and mean length."""
-    centres, similarity = centres_and_self_similarity(gallery)
-    lengths = np.bincount(gallery.owners, np.sqrt(np.vecdot(gallery.embeddings, gallery.embeddings)))
-    return (
-        centres,
-        (centres @ np.array(traits, np.float32).T).max(axis=1),
-        similarity,
-        lengths / np.bincount(gallery.owners),
-    )
-
-
 def build(
-    gallery: Gallery, metric: str, false_accept: float, traits: Sequence[Sequence[float]], **constants: float
+    gallery: Gallery,
+    metric: str,
+    false_accept: float,
+    light_size: int,
+    crowding: Sequence[float],
+    traits: Sequence[Sequence[float]],
+    **constants: float,
 ) -> Adaptive:
-    rule, (centres, trait, similarity, lengths) = Rule(**constants), describe(gallery, traits)
-    thresholds = rule.thresholds(
-        false_accept / max(1, sum(name != STRANGER for name in gallery.names)), trait, similarity
+    rule, people = Rule(**constants), People.of(gallery, light_size, crowding, traits)
+    share = false_accept / max(1, sum(name != STRANGER for name in gallery.names))
+    thresholds, doubt_gains = (
+        rule.thresholds(share, people.crowding, people.trait),
+        rule.doubt_gain * rule.doubt(people.length),
     )
-    return Adaptive(
-        rule, centres, thresholds.astype(np.float32), (rule.doubt_gain * rule.doubt(lengths)).astype(np.float32)
-    )
+    return Adaptive(rule, people.centres, people.lights, thresholds.astype(np.float32), doubt_gains.astype(np.float32))

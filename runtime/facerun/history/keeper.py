@@ -68,18 +68,19 @@ class Keeper:
             log.warning("%d visits could not be written to the history.", len(self._pending))
 
     def _run(self) -> None:
+        lasting = None
         while True:
             self._wake.clear()
             is_last = self._closing
             try:
                 self._round()
-                self.problem = None
+                self.problem = lasting
             except HistoryError as error:
                 if not self.problem:
                     log.warning("%s Meanwhile the latest visits are kept in memory.", error)
                 self.problem = str(error)
                 if error.is_lasting:
-                    self.history, self._max_mb = History(None), MAX_IN_MEMORY_MB
+                    self.history, self._max_mb, lasting = History(None), MAX_IN_MEMORY_MB, self.problem
                     continue
             if is_last:
                 return

@@ -14,7 +14,7 @@ import numpy as np
 
 cv2: Any = import_module("cv2")  # The contrib build, which has more than the stubs know.
 Image = Any
-Finder = Callable[[Image], list[list[float]]]  # BGR in, boxes as x, y, width, height out
+Finder = Callable[[Image], list[list[float]]]  # BGR in; out, each face's x, y, width and height, and then its landmarks
 Namer = Callable[[Image], list[str]]
 FACE_SIDE = 64
 _namers: dict[str, Namer] = {}
@@ -32,7 +32,8 @@ def resnet_weights() -> Path:
 
 
 def _halved(frame: Image) -> tuple[Image, float]:
-    scale = frame.shape[1] / 320
+    """A face of 40 pixels becomes one of 20, as it does in facerun's own search."""
+    scale = 2.0
     return cv2.resize(frame, None, fx=1 / scale, fy=1 / scale, interpolation=cv2.INTER_LINEAR), scale
 
 
@@ -50,28 +51,35 @@ def _yunet_in_opencv() -> Finder:
     return find
 
 
-def _yunet_in_onnxruntime(graph: bytes) -> Finder:
-    """`graph` is YuNet with its input size set free."""
+def _session(graph: bytes) -> Any:
     import onnxruntime
 
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads, options.log_severity_level = int(sys.argv[1]), 4
-    session = onnxruntime.InferenceSession(graph, options)
-    wanted = [f"{kind}_{stride}" for stride in (8, 16, 32) for kind in ("cls", "obj", "bbox")]
+    return onnxruntime.InferenceSession(graph, options)
+
+
+def _yunet_in_onnxruntime(graph: bytes) -> Finder:
+    """`graph` is YuNet with its input size set free."""
+    session = _session(graph)
+    wanted = [f"{kind}_{stride}" for stride in (8, 16, 32) for kind in ("cls", "obj", "bbox", "kps")]
 
     def find(frame: Image) -> list[list[float]]:
         small, scale = _halved(frame)
         padded = cv2.copyMakeBorder(small, 0, -len(small) % 32, 0, 0, cv2.BORDER_CONSTANT)
         outputs, boxes, scores = session.run(wanted, {"input": cv2.dnn.blobFromImage(padded)}), [], []
         for level, stride in enumerate((8, 16, 32)):
-            is_face, is_object, offsets = outputs[3 * level : 3 * level + 3]
+            is_face, is_object, offsets, points = outputs[4 * level : 4 * level + 4]
             squared = (is_face * is_object).ravel()
             for cell in np.flatnonzero(squared > 0.7**2):
-                centre = (offsets[0, cell, :2] + divmod(cell, 320 // stride)[::-1]) * stride * scale
+                place = divmod(cell, padded.shape[1] // stride)[::-1]
+                centre = (offsets[0, cell, :2] + place) * stride * scale
                 size = np.exp(offsets[0, cell, 2:]) * stride * scale
-                boxes.append([*(centre - size / 2), *size])
+                boxes.append(
+                    [*(centre - size / 2), *size, *((points[0, cell].reshape(5, 2) + place) * stride * scale).ravel()]
+                )
                 scores.append(float(squared[cell]))
-        return [boxes[index] for index in cv2.dnn.NMSBoxes(boxes, scores, 0, 0.3)]
+        return [boxes[index] for index in cv2.dnn.NMSBoxes([box[:4] for box in boxes], scores, 0, 0.3)]
 
     return find
 
@@ -81,7 +89,7 @@ def yunet_graph() -> bytes:
 
 
 def _crop(frame: Image, box: list[float]) -> Image:
-    x, y, width, height = (max(0, round(value)) for value in box)
+    x, y, width, height = (max(0, round(value)) for value in box[:4])
     grey = cv2.cvtColor(frame[y : y + height + 1, x : x + width + 1], cv2.COLOR_BGR2GRAY)
     return cv2.equalizeHist(cv2.resize(grey, (FACE_SIDE, FACE_SIDE), interpolation=cv2.INTER_LINEAR))
 
@@ -93,6 +101,22 @@ def _with_fisherfaces(find: Finder, photos: list[Image], names: list[str]) -> Na
     crops = [_crop(photo, max(boxes, key=lambda box: box[3])) for photo, boxes, _ in found]
     recogniser.train(crops, np.array([people.index(name) for _, _, name in found]))
     return lambda frame: [people[recogniser.predict(_crop(frame, box))[0]] for box in find(frame)]
+
+
+def _with_mobilefacenet(find: Finder, graph: bytes, template: Image, photos: list[Image], names: list[str]) -> Namer:
+    session = _session(graph)
+
+    def embedding(frame: Image, face: list[float]) -> Image:
+        matrix = cv2.estimateAffinePartial2D(np.reshape(face[4:], (5, 2)), template, method=cv2.LMEDS)[0]
+        blob = cv2.dnn.blobFromImage(
+            cv2.warpAffine(frame, matrix, (112, 112)), 1 / 127.5, mean=(127.5,) * 3, swapRB=True
+        )
+        row = session.run(None, {session.get_inputs()[0].name: blob})[0].ravel()
+        return row / np.linalg.norm(row)
+
+    found = [(photo, faces, name) for photo, name in zip(photos, names, strict=True) if (faces := find(photo))]
+    gallery = np.array([embedding(photo, max(faces, key=lambda face: face[3])) for photo, faces, _ in found])
+    return lambda frame: [found[(gallery @ embedding(frame, face)).argmax()][2] for face in find(frame)]
 
 
 def _with_face_recognition(shrink: int, photos: list[Image], names: list[str]) -> Namer:
@@ -109,9 +133,15 @@ def _with_face_recognition(shrink: int, photos: list[Image], names: list[str]) -
     ]
 
 
-def train(photos: list[Image], names: list[str], free_yunet: bytes, with_dlib: bool) -> list[str]:
-    _namers["YuNet 320x240 + Fisherfaces"] = _with_fisherfaces(_yunet_in_opencv(), photos, names)
+def train(
+    photos: list[Image], names: list[str], free_yunet: bytes, with_dlib: bool, embedder: tuple[bytes, Image] | None
+) -> list[str]:
+    _namers["YuNet + Fisherfaces"] = _with_fisherfaces(_yunet_in_opencv(), photos, names)
     _namers["the same, YuNet in onnxruntime"] = _with_fisherfaces(_yunet_in_onnxruntime(free_yunet), photos, names)
+    if embedder:
+        _namers["YuNet + MobileFaceNet"] = _with_mobilefacenet(
+            _yunet_in_onnxruntime(free_yunet), *embedder, photos, names
+        )
     if with_dlib:
         _namers["face_recognition"] = _with_face_recognition(1, photos, names)
         _namers["face_recognition, half size"] = _with_face_recognition(2, photos, names)

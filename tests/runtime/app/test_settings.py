@@ -47,6 +47,7 @@ def test_each_camera_has_its_own_settings(parsed, tmp_path):
         source = "a.mp4"
         rotate = 0
     """
+    (tmp_path / "a.mp4").touch()
     front, back = parsed(text, "--fps", "5").cameras
     assert (front.name, front.camera, front.rotate, front.fps) == ("front", "rtsp://door/stream?a=b", 180, 5)
     assert front.ignore == ((0.7, 0, 0.3, 0.4), (0, 0, 0.1, 0.5)) and back.ignore == ((0, 0, 0.1, 0.1),)
@@ -77,6 +78,7 @@ def test_a_file_from_notepad_is_read_or_refused_clearly(parsed):
         ("threads = true", "text or a number"),
         ("threads = 1.5", "whole number"),
         ('camera = 0\nvideo = "a.mp4"', "more than one kind of source"),
+        ('[cameras.front]\nsource = "admin:hunter2@door"', "give a number"),
         ("[cameras.front]\nrotate = 90", "needs a source"),
         ('[cameras.front]\nsource = "csi"\nweb = 80', "Move it above"),
         ('[cameras.front]\nsource = "csi"\nignore = [[0.7, 0, 0.5, 0.4]]', r"cameras.front\] ignore.*0 to 1"),

@@ -11,7 +11,7 @@ SIZE = 1024
 RNG = np.random.default_rng(0)
 GROUP = unit(RNG.standard_normal(SIZE, np.float32))
 # Cosines between random directions are normal, with this spread.
-PLAIN = asdict(adaptive.Rule(0, SIZE**-0.5, 1, 0, 0, 0, 0, 1, 0))
+PLAIN = asdict(adaptive.Rule(0, SIZE**-0.5, 0, 0.3, 0.75, 0, 1, 0, 1, 0))
 
 
 def faces(count, shared=0.0, length=1.0):
@@ -20,7 +20,7 @@ def faces(count, shared=0.0, length=1.0):
 
 def build(enrolled, false_accept=0.01, photos=1, **settings):
     gallery = Gallery.of([f"{index // photos:03}" for index in range(len(enrolled))], list(enrolled[:, None]))
-    return adaptive.build(gallery, "cosine", false_accept, [SIZE**0.5 * GROUP], **PLAIN | settings)
+    return adaptive.build(gallery, "cosine", false_accept, 64, GROUP, [SIZE**0.5 * GROUP], **PLAIN | settings)
 
 
 def named(classify, probes):
@@ -39,6 +39,12 @@ def test_people_who_share_a_trait_get_higher_thresholds():
     assert named(build(members, trait_gain=0.02), strangers) < 0.01
 
 
+def test_crowding_raises_the_threshold_of_those_in_the_crowd_alone():
+    members = np.concatenate((faces(2, 0.6), faces(2)))
+    assert named(build(members, crowding_gain=0.55), faces(5000, 0.6)) < 0.02
+    assert build(members, crowding_gain=0.55).thresholds[2:] == pytest.approx(build(members).thresholds[2:], abs=0.04)
+
+
 def test_only_two_poor_views_raise_the_threshold():
     good, probe = faces(1), faces(1)
     distances = {
@@ -48,6 +54,8 @@ def test_only_two_poor_views_raise_the_threshold():
     assert distances[0.5, 0.5] > 1.3 * distances[1, 1]
 
 
-def test_photos_of_one_moment_raise_the_threshold():
-    album, burst = (build(faces(5, shared), photos=5, similarity_gain=0.2).thresholds[0] for shared in (1, 9))
-    assert burst > album + 0.05
+def test_only_a_face_in_the_light_of_the_persons_photos_gets_a_higher_threshold():
+    person, same, other = faces(3)
+    same[-64:], other[-64:] = person[-64:], -person[-64:]
+    plain, wary = (build(person[None], light_offset=offset)([same[None], other[None]])[:, 0] for offset in (0, 0.2))
+    assert wary[0] > 1.2 * plain[0] and wary[1] == pytest.approx(plain[1])

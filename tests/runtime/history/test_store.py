@@ -1,6 +1,7 @@
 import csv
 import io
 import os
+import shutil
 import sqlite3
 import time
 from datetime import datetime
@@ -12,6 +13,9 @@ from facerun.history import keeper, sheets
 from facerun.history.database import FILE
 from facerun.history.store import History, Report
 from facerun.history.times import parse_time
+from facerun.household import rename, samples
+from facerun.model.household import read_household
+from faces import ROOT
 from support.running import finished, wait_for
 
 NOON = datetime(2027, 1, 2, 12).timestamp()
@@ -146,3 +150,15 @@ def test_old_visits_go_at_the_start(history, keep):
     history.write([report(1, time.time() - 40 * 86400), report(2, time.time() - 86400)])
     keep().close()
     assert [visit.id for visit in history.find()] == ["v2"]
+
+
+def test_a_stored_history_and_its_model_open_whole(tmp_path):
+    """Both were written in these formats, and may never be made again."""
+    stored = shutil.copytree(ROOT / "tests/stored", tmp_path / "stored")
+    model, history = stored / "format-2-gabor-lda/model", History(stored / "history-1")
+    held, first = read_household(model), samples(model, "Zoë")[0]
+    assert len(samples(model, None)) == 1 and held.roster.removed and held.crop(first.id)
+    rename(model, "Zoë", "Ada", history=stored / "history-1")
+    stranger, member = history.find()
+    assert (member.name, member.camera, member.left - member.arrived, stranger.name) == ("Ada", "front", 12.5, None)
+    assert history.views(member.number) == [held.crop(first.id)]

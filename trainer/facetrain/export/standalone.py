@@ -107,6 +107,11 @@ def _scaled(graph: Graph, embedding: str, model: Model) -> tuple[str, Any]:
     else:
         doubt = graph("Relu", graph("Sub", scorer.rule.sure_length, graph("ReduceL2", embedding, axes=[1])))
         thresholds = graph("Add", graph("Mul", doubt, scorer.doubt_gains), scorer.thresholds)
+        rule, size = scorer.rule, scorer.lights.shape[1]
+        light = graph.unit(graph("Slice", embedding, [-size], [scorer.centres.shape[1]], [1]))
+        shared = graph("Sub", graph("Gemm", light, scorer.lights, transB=1), rule.other_light)
+        offsets = graph("Mul", shared, rule.light_offset / (rule.same_light - rule.other_light))
+        thresholds = graph("Add", thresholds, graph("Clip", offsets, 0.0, rule.light_offset))
         thresholds = graph("Min", thresholds, adaptive.MAX_THRESHOLD)
         scaled = graph("Div", gaps, graph("Sub", 1.0, thresholds))
     excess = graph("GatherElements", graph("Sub", scaled, gaps), graph("ArgMin", gaps, axis=1), axis=1)

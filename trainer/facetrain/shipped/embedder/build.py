@@ -19,24 +19,25 @@ from facerun.pretrained.bases import empty_model
 from facetrain.shipped import wear
 from facetrain.shipped.embedder.faces import TrainingFaces
 from facetrain.shipped.embedder.quantise import quantised
-from facetrain.shipped.embedder.student import as_input, train_student
+from facetrain.shipped.embedder.student import WIDTH, as_input, train_student
 from facetrain.shipped.embedder.views import CHIP, framed, views
 from facetrain.shipped.labels import CROP
 from facetrain.shipped.optimise import Run
 
-SCENES, FACES_A_SCENE, FACES_A_TRAIT = 3000, 4, 600
-WHITENING, RIDGE, TRAIT_RIDGE = 0.25, 0.3, 0.1
+SCENES, FACES_A_SCENE, FACES_A_TRAIT, CROWD = 3000, 4, 600, 24_000
+WHITENING, RIDGE, TRAIT_RIDGE, CROWD_RIDGE = 0.25, 0.3, 0.1, 0.3
 # From `scripts/measure thresholds`. They hold for one student, so choose them again after training another.
 RULE = Rule(
-    level=0.204,
+    level=0.15,
     slope=0.07,
-    trait_floor=1.804,
-    trait_gain=0.108,
-    similarity_floor=0.772,
-    similarity_gain=1.217,
-    lone_offset=0.138,
-    sure_length=0.544,
-    doubt_gain=8.112,
+    crowding_gain=0.7,
+    other_light=0.3,
+    same_light=0.75,
+    light_offset=0.27,
+    trait_floor=0.913,
+    trait_gain=0.026,
+    sure_length=0.65,
+    doubt_gain=9.057,
 )
 MIN_CONFIDENCE = 0.35
 
@@ -56,18 +57,46 @@ def distilled_base(data: Path, work: Path, steps: int, jobs: int) -> Model:
         unit(projection(np.concatenate(list(map(extract, one))))).mean(axis=0) for one in _with_traits(faces, rng)
     ]
     traits = _discriminants(unit(projection(features)), np.array(marked))
-    settings = {"false_accept": 0.01, **asdict(RULE), "traits": traits.round(2).tolist()}
+    settings: dict[str, object] = {
+        "false_accept": 0.01,
+        "light_size": distilled.LIGHT_SIZE,
+        **asdict(RULE),
+        "traits": traits.round(2).tolist(),
+    }
+    settings["crowding"] = _crowding(faces, lambda chip: projection(extract(chip)), rng).round(4).tolist()
     recipe = Recipe("distilled", CHIP, "distilled", {}, "none", "adaptive", settings, "cosine", MIN_CONFIDENCE)
     return empty_model(recipe, projection, graph)
 
 
 def _whitening(features: Floats) -> Projection:
-    """Whiten in part what whole groups of people share. On the whole, lengths stay as they are."""
-    directions = unit(features)
+    """Whiten in part what whole groups of people share. On the whole, lengths stay as they are.
+
+    The light passes through, less that of the average face.
+    """
+    directions = unit(features[:, :WIDTH])
     energies, axes = np.linalg.eigh(directions.T @ directions / len(directions))
     matrix = axes * (energies + RIDGE * energies.mean()) ** -WHITENING
     matrix /= np.linalg.norm(directions @ matrix, axis=1).mean()
-    return Projection(np.zeros(len(axes), np.float32), matrix.T.astype(np.float16).astype(np.float32))
+    whole, mean = np.eye(features.shape[1], dtype=np.float16), features.mean(axis=0)
+    whole[:WIDTH, :WIDTH], mean[:WIDTH] = matrix.T, 0
+    return Projection(mean, whole.astype(np.float32))
+
+
+def _crowding(faces: TrainingFaces, embed: Callable[[Pixels], Floats], rng: random.Random) -> Floats:
+    """Return the direction that best predicts how near the nearest strangers of a face's own age or origin come."""
+    labelled = [(at, group) for (name, group, _), some in faces.groups.items() if name == "fairface" for at in some]
+    chosen = rng.sample(labelled, min(CROWD, len(labelled)))
+    rows = np.concatenate([embed(framed(faces.crops[at], 1, 0, rng)) for at, _ in chosen])
+    is_clear = np.linalg.norm(rows, axis=1) > MIN_CONFIDENCE
+    directions, groups = unit(rows[is_clear]), np.array([group.split("/") for _, group in chosen])[is_clear]
+    tails = np.zeros(len(directions))
+    for kind in groups.T:
+        for peers in (kind == group for group in np.unique(kind)):
+            cosines = directions[peers] @ directions[peers][:2500].T
+            # The highest are of the face itself, or of one person twice.
+            tails[peers] = np.maximum(tails[peers], np.quantile(cosines * (cosines < 0.7), 0.99, axis=1))
+    scatter = np.cov(directions.T) + CROWD_RIDGE / directions.shape[1] * np.eye(directions.shape[1])
+    return np.linalg.solve(scatter, (directions - directions.mean(axis=0)).T @ (tails - tails.mean()) / len(tails))
 
 
 def _with_traits(faces: TrainingFaces, rng: random.Random) -> list[list[Pixels]]:
