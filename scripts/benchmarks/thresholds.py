@@ -108,7 +108,7 @@ def cases(system: System) -> Iterator[Case]:
                 shots,
                 photos,
                 0.25 * (name in ("yale", "orl", "signers")),
-                {"signers": 0.5, "caltech at night": 2}.get(name, 1.2),
+                {"signers": 1, "caltech at night": 2}.get(name, 1.2),
             )
     masked = list({shot.path.parent: shot for shot in load_shots("rmfd") if shot.face}.values())
     yield case(system, "real masks", masked, masked, 1)

@@ -57,9 +57,9 @@ def exit_code(program: str, command: Callable[[], int]) -> int:
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # for child processes and libraries that import onnxruntime, too
     # Flaws in metadata are common, harmless here, and would reach users as lines of Pillow's source.
     warnings.filterwarnings("ignore", module=r"PIL\.")
-    log = logging.getLogger(program)
-    log.handlers = [logging.StreamHandler()]
-    log.setLevel(logging.INFO)
+    for log in map(logging.getLogger, {"facerun", program}):
+        log.handlers = [logging.StreamHandler()]
+        log.setLevel(logging.INFO)
     try:
         return command()
     except FacerunError as error:

@@ -40,7 +40,7 @@ END;
 PRAGMA user_version = {VERSION};
 COMMIT;
 """
-_MAX_GAP = 1_000_000  # row numbers in a row that a salvage tries in vain
+_MAX_GAP = 200_000  # row numbers in a row that a salvage tries in vain
 
 
 class HistoryError(FacerunError):

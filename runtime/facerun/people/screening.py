@@ -17,10 +17,11 @@ from facerun.model.matcher import Matcher
 from facerun.people.candidates import Candidate, FaceReader, Sighted, reference
 from facerun.people.grouping import group_faces
 
+USUAL_LENGTH = 0.6  # The bars are for a face of this confidence. One that is less sure agrees less with anybody.
 AGREES = 0.2  # with a person's other photos, where those are as varied as an album's
 # Photos that are more alike than an album's share a camera, and a stranger may share it too.
-ALBUM, CAMERA_GAIN = 0.4, 0.5
-MAX_BAR, MAX_BAR_LATER = 0.36, 0.3  # among photos that are given together, and against those enrolled earlier
+ALBUM, CAMERA_GAIN = 0.4, 0.7
+MAX_BAR, MAX_BAR_LATER = 0.42, 0.3  # among photos that are given together, and against those enrolled earlier
 ONE_PERSON = 0.45
 MAX_COMPARED = 12  # crops of one person that are embedded again for screening
 SORT = "'facetrain sort' puts an album into one folder a person"
@@ -92,7 +93,8 @@ def screen(
     signatures = unit(np.concatenate([face.signature for face in faces]))
     own = known.albums.get(name) if name and is_known else None
     alone = [photos[at].heads == 1 and face is photos[at].faces[0] for at, face in zip(places, faces, strict=True)]
-    rows, refusal = _subject(signatures, places, alone, own, name, majority)
+    sureness = np.array([np.linalg.norm(face.signature) for face in faces]) / USUAL_LENGTH
+    rows, refusal = _subject(signatures, sureness, places, alone, own, name, majority)
     if force:
         rows, refusal = _one_a_photo(signatures, places, signatures[rows] if rows else own), None
     for at in {at for at in places if fates[at] == UNLIKE and photos[at].heads > 1}:
@@ -125,10 +127,20 @@ def _usable(photos: Sequence[Sighted], fates: list[Candidate | str]) -> tuple[li
 
 
 def _subject(
-    signatures: Floats, places: list[int], alone: list[bool], own: Floats | None, name: str | None, majority: float
+    signatures: Floats,
+    sureness: Floats,
+    places: list[int],
+    alone: list[bool],
+    own: Floats | None,
+    name: str | None,
+    majority: float,
 ) -> tuple[list[int], str | None]:
     """Return the rows of the person who is meant, or why there is no telling."""
-    groups = [_pruned(signatures, group.tolist()) for group in group_faces(signatures, AGREES, np.array(places))]
+    first, *others = (group.tolist() for group in group_faces(signatures, AGREES, np.array(places)))
+    if len(first) > 1:  # A poor view of the person may have stayed alone.
+        agreeing = (signatures @ signatures[first].mean(axis=0)) >= AGREES * sureness
+        first += [group[0] for group in others if len(group) == 1 and agreeing[group[0]]]
+    groups = [_pruned(signatures, sureness, group) for group in (first, *others)]
     groups = [_best_of_each(signatures, places, group, signatures[group]) for group in groups]
     groups.sort(key=lambda group: (-len(group), -sum(alone[row] for row in group)))
     frequent = [group for group in groups if len(group) > majority * len(set(places))]
@@ -157,9 +169,9 @@ def _bar(album: Floats) -> float:
     return min(AGREES + CAMERA_GAIN * max(float(cohesion) - ALBUM, 0), MAX_BAR)
 
 
-def _pruned(signatures: Floats, rows: list[int]) -> list[int]:
+def _pruned(signatures: Floats, sureness: Floats, rows: list[int]) -> list[int]:
     while len(rows) > 2:
-        cosines = (signatures[rows] @ signatures[rows].sum(axis=0) - 1) / (len(rows) - 1)
+        cosines = (signatures[rows] @ signatures[rows].sum(axis=0) - 1) / (len(rows) - 1) / sureness[rows]
         rest = rows[: (worst := int(cosines.argmin()))] + rows[worst + 1 :]
         if cosines[worst] >= _bar(signatures[rest]):
             break

@@ -59,7 +59,9 @@ def test_scores_of_a_worked_example():
     labels, nearest = np.array([0, 0, 1, 1, 2, 2, 2, 2]), np.array([0, 0, 0, 1, 0, 0, 1, 1])
     distances, ranks = np.array([1, 3, 1, 5, 2, 4, 6, 7.0]), np.array([0, 0, 1, 0, 3, 3, 3, 3])
     columns = labels, nearest, distances, ranks, labels < 2
-    result = Result(None, ["a", "b", "c"], [Outcome(*(column[:4] for column in columns))], [Outcome(*columns)], None)
+    result = Result(
+        None, ["a", "b", "c"], [Outcome(*(column[:4] for column in columns))], [Outcome(*columns)], None, [1], 4, []
+    )
     assert result.named_at(np.array([0.01, 0.25, 0.5])).tolist() == [0.25, 0.5, 0.75]
     assert result.cumulative_matches().tolist() == [0.75, 1, 1]
     assert result.confusions()[:2, :2].tolist() == [[2, 0], [1, 1]]

@@ -67,7 +67,7 @@ def test_the_device_gives_the_trainers_answers(name, choices, photo_set, orl_pho
     (blank,) = recognizer.identify(np.full((112, 92, 3), 128, np.uint8), cropped=True)
     assert blank.name is None
     assert np.isfinite(blank.distance)
-    events = recognizer.watch([scene([(paths[0], 160, 120, 150)], (320, 240))] * 8, fps=5)
+    events = recognizer.watch([scene([(paths[0], 160, 120, 150)], (320, 240))] * 8, fps=5, still_faces=True)
     assert [event.kind for event in events if event.kind != "identified"] == ["arrived", "left"]
 
 

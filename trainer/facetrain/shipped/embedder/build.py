@@ -28,16 +28,16 @@ SCENES, FACES_A_SCENE, FACES_A_TRAIT, CROWD = 3000, 4, 600, 24_000
 WHITENING, RIDGE, TRAIT_RIDGE, CROWD_RIDGE = 0.25, 0.3, 0.1, 0.3
 # From `scripts/measure thresholds`. They hold for one student, so choose them again after training another.
 RULE = Rule(
-    level=0.15,
+    level=0.205,
     slope=0.07,
     crowding_gain=0.7,
     other_light=0.3,
     same_light=0.75,
-    light_offset=0.27,
-    trait_floor=0.913,
-    trait_gain=0.026,
-    sure_length=0.65,
-    doubt_gain=9.057,
+    light_offset=0.21,
+    trait_floor=2.5,
+    trait_gain=0.06,
+    sure_length=0.577,
+    doubt_gain=2.4,
 )
 MIN_CONFIDENCE = 0.35
 
@@ -100,8 +100,9 @@ def _crowding(faces: TrainingFaces, embed: Callable[[Pixels], Floats], rng: rand
 
 
 def _with_traits(faces: TrainingFaces, rng: random.Random) -> list[list[Pixels]]:
-    """Return chips of babies, of profiles, squeezed either way, in masks and in sunglasses."""
+    """Return chips of babies, of profiles, in real masks, squeezed either way, and in drawn masks and sunglasses."""
     babies = [index for (_, group, _), some in faces.groups.items() if group.endswith("/0-2") for index in some]
+    masked = [index for (name, _, _), some in faces.groups.items() if name == "rmfd" for index in some]
     profiles = sorted(index for some in faces.groups.values() for index in some)
     profiles = sorted(profiles, key=lambda index: -faces.turns[index])[:FACES_A_TRAIT]
     anyone = [faces.look_alikes(1, rng)[0] for _ in range(FACES_A_TRAIT)]
@@ -111,7 +112,7 @@ def _with_traits(faces: TrainingFaces, rng: random.Random) -> list[list[Pixels]]
             framed(item(rng)(faces.crops[at], (faces.landmarks[at] + 0.5) * CROP.side), 1, 0.5, rng) for at in anyone
         ]
 
-    shapes = ((babies, 1, 1), (profiles, 1, 1), (anyone, 0.5, 0.75), (anyone, 1.35, 1.8))
+    shapes = ((babies, 1, 1), (profiles, 1, 1), (masked, 1, 1), (anyone, 0.5, 0.75), (anyone, 1.35, 1.8))
     shaped = [[framed(faces.crops[at], rng.uniform(low, high), 0.5, rng) for at in some] for some, low, high in shapes]
     return [*shaped, wearing(wear.mask), wearing(wear.sunglasses)]
 
