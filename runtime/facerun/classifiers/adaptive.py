@@ -60,7 +60,7 @@ class People(NamedTuple):
     """A row or a value for each person."""
 
     centres: Floats  # of unit length
-    lights: Floats  # the mean of their photos' unit vectors, which is short where those differ
+    lights: Floats  # the mean direction of their photos' lights, which is short where those differ
     crowding: Floats
     trait: Floats  # their strongest
     length: Floats  # the mean of their embeddings'
@@ -73,6 +73,8 @@ class People(NamedTuple):
         parts = unit(rows), unit(rows[:, -light_size:]), np.sqrt(np.vecdot(rows, rows))[:, None]
         directions, lights, lengths = (np.add.reduceat(part, gallery.starts) / counts for part in parts)
         centres = unit(directions)
+        # A few photos in one light, among many others, mark the centre more than their share of it suggests.
+        lights /= np.maximum(np.vecdot(lights, lights), 1e-6)[:, None] ** 0.25
         strongest = (centres @ np.array(traits, np.float32).T).max(axis=1)
         return cls(centres, lights, centres @ np.array(crowding, np.float32), strongest, lengths[:, 0])
 

@@ -19,7 +19,7 @@ from facerun.vision.crop import from_jpeg, to_jpeg
 from facerun.vision.geometry import to_bgr
 from facetrain.data.photos import CONTACT_SHEET, UNNAMED, existing, in_parallel
 
-SAME_PERSON = 0.3  # the mean cosine at which two groups join; `scripts/measure people` checks it
+SAME_PERSON = 0.23  # the mean cosine at which two groups join; `scripts/measure people` checks it
 SHEET_ROWS, SHEET_COLUMNS, TILE, CAPTION = 80, 10, 96, 190
 
 
