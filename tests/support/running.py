@@ -73,7 +73,7 @@ class Running:
         return [(record["event"], record["name"]) for record in self.records]
 
     def present(self) -> list[str | None]:
-        last = {record["track"]: record for record in self.records}
+        last = {record["visit"]: record for record in self.records}
         return [record["name"] for record in last.values() if record["event"] != "left"]
 
     def said(self, text: str) -> list[str]:

@@ -26,7 +26,8 @@ from facetrain.shipped.optimise import Run
 
 SCENES, FACES_A_SCENE, FACES_A_TRAIT, CROWD = 3000, 4, 600, 24_000
 WHITENING, RIDGE, TRAIT_RIDGE, CROWD_RIDGE = 0.25, 0.3, 0.1, 0.3
-# From `scripts/measure thresholds`. They hold for one student, so choose them again after training another.
+# After `scripts/measure thresholds`, with larger offsets for light and traits, as a stranger on video has many tries.
+# They hold for one student, so choose them again after training another.
 RULE = Rule(
     level=0.205,
     slope=0.07,
