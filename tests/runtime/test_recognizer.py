@@ -59,10 +59,7 @@ def test_night_shots_name_no_stranger_even_after_night_enrolment(tmp_path, orl):
 
     enroll_frames(tmp_path / "model", "Ada", [(at_night(orl / f"s2/{n}.pgm"), n) for n in range(1, 6)])
     recognizer = Recognizer.load(tmp_path / "model")
-    photos = [(2, number) for number in range(6, 11)] + [(person, 7) for person in range(3, 41)]
-    named = {
-        n for n, number in photos for face in recognizer.identify(at_night(orl / f"s{n}/{number}.pgm")) if face.name
-    }
+    named = {n for n in range(2, 41) for face in recognizer.identify(at_night(orl / f"s{n}/7.pgm")) if face.name}
     assert named == {2}
 
 
