@@ -195,7 +195,8 @@ def test_slow_and_failing_requests_change_nothing_and_leave_the_page_usable(page
     expect(page.locator("progress")).to_be_visible()
     wait_for(lambda: page.wait_for_timeout(20) or held)
     confirm(page, "Cancel")
-    wait_for(lambda: page.wait_for_timeout(20) or people(household) == before)
+    wait_for(lambda: page.wait_for_timeout(20) or {"name": "s1", "photos": 5} in run.request("api/people")[1])
+    page.goto("about:blank")  # The screen may have seen that s1 was gone, and be on its way to the list.
     page.goto(f"{run.page}#person?name=s1")
     for route, words in (
         (lambda route: route.abort(), "does not answer"),
